@@ -25,8 +25,8 @@ lint: $(READY)
 
 NOTEBOOKS ?= book/*.ipynb
 refresh: $(READY)
-	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False \
-		--ExecutePreprocessor.coalesce_streams=True $(NOTEBOOKS)
+	$(BIN)/jupyter nbconvert --execute --inplace --coalesce-streams \
+		--ExecutePreprocessor.record_timing=False $(NOTEBOOKS)
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,7 @@
 """The conventions that nbval cannot see. It would pass a notebook with no outputs, for one."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -35,6 +36,8 @@ def test_every_cell_was_run_in_order_and_is_compared(page):
     assert any(cell.outputs for cell in code)
     for cell in code:
         assert "execution" not in cell.metadata, "timings make every refresh a change"
+        kinds = [output.output_type for output in cell.outputs]
+        assert ("stream", "stream") not in pairwise(kinds), "where prints split is chance"
         assert not re.search("nbval|skip-execution", f"{cell.source}{cell.metadata}", re.IGNORECASE)
         assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in cell.outputs)
 
