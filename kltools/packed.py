@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas
 
 from kltools.inputs import Array
 
@@ -32,14 +33,20 @@ def outer(vectors: Array) -> Array:
     return (shifted * vectors[:, None]).reshape(count, -1)
 
 
+def add_multiples(totals: Array, terms: Array, weights: Array) -> None:
+    """Add weights[m, t] * terms[m] to each totals[m, t], where totals[m] is contiguous."""
+    # BLAS does it in one pass over the memory, and NumPy in two.
+    for total, term, weight in zip(totals, terms, weights, strict=True):
+        blas.dger(1.0, term, weight, a=total.T, overwrite_a=True)
+
+
 def add_outers(totals: Array, vectors: Array, weights: Array) -> None:
-    """Add the sum over j of weights[t, m, j] * outer(vectors[m, j]) to each totals[t, m]."""
-    single = outer(vectors[:, 0]) if vectors.shape[1] == 1 else None
-    for total, weight in zip(totals, weights, strict=True):
-        if single is None:
-            total += pack(vectors.mT @ (weight[..., None] * vectors))
-        else:
-            total += weight * single
+    """Add the sum over j of weights[m, t, j] * outer(vectors[m, j]) to each totals[m, t]."""
+    if vectors.shape[1] == 1:
+        add_multiples(totals, outer(vectors[:, 0]), weights[..., 0])
+    else:
+        for t in range(totals.shape[1]):
+            totals[:, t] += pack(vectors.mT @ (weights[:, t, :, None] * vectors))
 
 
 def halve(packed: Array, n: int) -> Array:

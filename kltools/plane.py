@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 Sums = tuple[list[Tally | str], float]
 COORDINATES = ["stability", "stability_error", "information", "information_error"]
+# Replicas are filtered in batches of about this many numbers, which stay in the cache.
+BATCH_BUDGET = 300_000
 # Filters whose sums would together exceed this many numbers wait for a further pass.
 TALLY_BUDGET = 30_000_000
 
@@ -142,16 +144,13 @@ def stability_information(
         true_precision, true_log_det = resampler.truth()
 
     seeds = np.random.default_rng(rng).integers(2**62, size=n_resamples)
-    batches = np.array_split(seeds, -(-n_resamples // (10 if n <= 300 else 4)))
-    # A small batch takes less time to tally than to send to a worker, so those go several at once.
-    per_task = 5 if n <= 150 else 1
-    tasks = [batches[i : i + per_task] for i in range(0, len(batches), per_task)]
+    batches = np.array_split(seeds, -(-n_resamples // np.clip(BATCH_BUDGET // n**2, 4, 25)))
     rows, per_pass = [], max(TALLY_BUDGET // n**2, 8)
     for start in range(0, len(entries), per_pass):
         part = entries[start : start + per_pass]
-        work = partial(_tally_batches, resampler, true_precision, part)
-        totals, truth_terms = _add_up(in_order(work, tasks, n_jobs, progress))
-        rows += [_row(entry, total, n) for entry, total in zip(part, totals, strict=True)]
+        work = partial(_tally_batch, resampler, true_precision, part)
+        totals, truth_terms = _add_up(in_order(work, batches, n_jobs, progress))
+        rows += [_row(*pair, n, n_resamples) for pair in zip(part, totals, strict=True)]
         del totals
     return Plane(
         pd.DataFrame(rows, columns=["filter", "parameter", *COORDINATES, "note"]),
@@ -167,12 +166,6 @@ def stability_information(
 def _default_entries(records: Array) -> list[Entry]:
     at_alpha_star = {"frobenius_alpha": partial(shrink, alpha=frobenius_alpha(records))}
     return paper_entries(records.shape[1]) + as_entries(at_alpha_star)
-
-
-def _tally_batches(
-    resampler: Resampler, true_precision: Array, entries: Sequence[Entry], batches: Sequence[Any]
-) -> Sums:
-    return _add_up(_tally_batch(resampler, true_precision, entries, seeds) for seeds in batches)
 
 
 def _add_up(results: Iterator[Sums]) -> Sums:
@@ -212,7 +205,7 @@ def _merge(total: Tally | str, tally: Tally | str) -> Tally | str:
     return total
 
 
-def _row(entry: Entry, total: Tally | str, n: int) -> list[object]:
+def _row(entry: Entry, total: Tally | str, n: int, M: int) -> list[object]:
     if isinstance(total, str):
         return [entry.name, entry.parameter, *[np.nan] * len(COORDINATES), total]
-    return [entry.name, entry.parameter, *total.point(n), ""]
+    return [entry.name, entry.parameter, *total.point(n, M), ""]

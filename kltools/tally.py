@@ -17,51 +17,47 @@ from kltools.packed import halve
 class Tally:
     """One filter's sums over the replicas so far.
 
-    `information` holds a count, a sum and a sum of squares. `pairs` holds the same for distances
-    within a batch, then a count and a sum of products of two distances that share a replica.
+    Each replica has four numbers: its information, its distance to the next in its batch, its mean
+    distance to all others there, and the inverse of their count. `moments` sums them, and their
+    squares.
     """
 
     matrix: Array
     precision: Array
-    information: Array
-    pairs: Array
+    moments: Array
 
     @classmethod
     def of(cls, filtered: Filtered, batch: Batch, sample_log_det: Array) -> "Tally":
-        """Tally one batch, given the log-determinants of its unfiltered matrices.
+        """Tally a batch of two or more, given the log-determinants of its unfiltered matrices.
 
         It uses up `filtered`.
         """
-        n, samples = batch.n_vars, batch.packed
-        precision = halve(filtered.precision, n)
-        information = np.vecdot(precision, samples) + (filtered.log_det - sample_log_det - n) / 2
-        half_traces = precision @ filtered.matrix.T
-        distances = (half_traces + half_traces.T - n) / 2
-        size, squares, rows = len(samples), np.vdot(distances, distances), distances.sum(axis=1)
-        pairs = size * (size - 1)
-        ones = np.ones(size)
-        return cls(
-            ones @ filtered.matrix,
-            ones @ precision,
-            np.array([size, information.sum(), information @ information]),
-            np.array([pairs, rows.sum(), squares, pairs * (size - 2), rows @ rows - squares]),
-        )
+        n, size = batch.n_vars, len(sample_log_det)
+        F, P, ones = filtered.matrix, halve(filtered.precision, n), np.ones(size)
+        matrix, precision = ones @ F, ones @ P
+        information = np.vecdot(P, batch.packed) + (filtered.log_det - sample_log_det - n) / 2
+        traces = np.vecdot(P[1:], F[:-1]) + np.vecdot(F[1:], P[:-1])
+        to_next = (np.append(traces, P[0] @ F[-1] + F[0] @ P[-1]) - n) / 2
+        to_all = (P @ matrix + F @ precision - size * n) / (2 * (size - 1))
+        numbers = np.array([information, to_next, to_all, ones / (size - 1)])
+        return cls(matrix, precision, np.array([numbers, numbers**2]) @ ones)
 
     def add(self, other: "Tally") -> None:
-        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
-            mine += theirs
+        self.matrix += other.matrix
+        self.precision += other.precision
+        self.moments += other.moments
 
-    def point(self, n: int) -> tuple[float, float, float, float]:
+    def point(self, n: int, M: int) -> list[float]:
         """Return stability, its standard error, information and its standard error."""
-        M, total, squares = self.information
-        information = total / M
-        information_variance = (squares / M - information**2) / (M - 1)
         stability = ((2 * self.precision @ self.matrix - M * n) / (M * (M - 1)) - n) / 2
-        # Hoeffding's variance of a mean over pairs needs the variance of one pair's distance, and
-        # the covariance of two pairs that share a replica.
-        pairs, total, squares, triples, products = self.pairs
-        alone = squares / pairs - (total / pairs) ** 2
-        shared = max(products / triples - (total / pairs) ** 2, 0) if triples else 0
-        stability_variance = (4 * (M - 2) * shared + 2 * alone) / (M * (M - 1)) if M > 2 else np.nan
-        errors = np.sqrt(np.maximum([stability_variance, information_variance], 0))
-        return max(stability, 0.0), errors[0], max(information, 0.0), errors[1]
+        means, squares = self.moments / M
+        information, *_, share = means
+        of_information, of_one, of_mean, _ = np.maximum(squares - means**2, 0)
+        variance = np.nan
+        if M > 2:
+            # Hoeffding's variance of a mean over pairs needs the covariance of two pairs that share
+            # a replica. The jackknife's divisor, in place of M (M - 1), allows for the fitted mean.
+            shared = max(of_mean - share * of_one, 0) / (1 - share)
+            variance = (4 * (M - 2) * shared + 2 * of_one) / (M - 2) ** 2
+        errors = np.sqrt([variance, of_information / (M - 1)])
+        return np.maximum([stability, errors[0], information, errors[1]], 0).tolist()

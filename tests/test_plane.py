@@ -27,7 +27,7 @@ def spy(seen):
 @pytest.mark.parametrize("options", [{}, {"estimator": partial(kltools.student_mle, df=4)}])
 def test_the_plane_equals_a_loop_over_pairs_on_the_same_replicas(n, options):
     replicas = []
-    plane = stability_information(X[:, :n], extra=[spy(replicas)], n_resamples=13, rng=0, **options)
+    plane = stability_information(X[:, :n], extra=[spy(replicas)], n_resamples=27, rng=0, **options)
     naive = {
         "rmt": lambda C, _: oracles.rmt(C, 120),
         "single_linkage": lambda C, _: oracles.agglomerate(C, np.max),
@@ -60,13 +60,17 @@ def test_a_replica_is_a_draw_of_rows_with_replacement():
     assert abs(np.mean(distinct) - 120 * (1 - (119 / 120) ** 120)) < 4 * stats.sem(distinct)
 
 
-@pytest.mark.parametrize("column", ["stability", "information"])
-def test_errors_match_the_scatter_between_runs(column):
+@pytest.mark.parametrize(("n_resamples", "batch_budget"), [(6, 10**6), (20, 0), (100, 10**6)])
+def test_errors_match_the_scatter_between_runs(n_resamples, batch_budget, monkeypatch):
+    monkeypatch.setattr(kltools.plane, "BATCH_BUDGET", batch_budget)
     chosen = [partial(filters.keep_eigenvalues, k=2), partial(filters.shrink, alpha=0.2)]
-    runs = [stability_information(X, filters=chosen, rng=seed).table for seed in range(60)]
-    scatter = np.std([run[column] for run in runs], axis=0, ddof=1)
-    stated = np.mean([run[column + "_error"] for run in runs], axis=0)
-    assert (np.abs(np.log(stated / scatter)) < 4 / np.sqrt(2 * 59)).all()
+    plane = partial(stability_information, X, filters=chosen, n_resamples=n_resamples)
+    runs = [plane(rng=seed).table for seed in range(300)]
+    for column in "stability", "information":
+        values = np.array([run[column] for run in runs])
+        stated = np.array([run[column + "_error"] for run in runs])
+        surplus = stated**2 - (values - values.mean(axis=0)) ** 2
+        assert (np.abs(surplus.mean(axis=0)) < 4 * stats.sem(surplus)).all()
 
 
 def test_the_truth_point_is_where_the_true_matrix_lies():
@@ -129,7 +133,7 @@ def test_a_long_run_shows_progress_and_a_short_one_does_not(monkeypatch, capsys)
     stability_information(X, n_resamples=20, progress=False)
     assert not capsys.readouterr().err
     stability_information(X, n_resamples=100)
-    assert "0/2" in capsys.readouterr().err
+    assert "0/4" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 from kltools.filters.batch import Batch, Filtered
 from kltools.inputs import Array, Table, as_correlation, check_count, check_positive, labelled
 from kltools.linalg import SINGULAR, check_semidefinite
-from kltools.packed import add_outers, outer, unpack
+from kltools.packed import add_multiples, add_outers, outer, unpack
 from kltools.threads import ONE_POOL, one_thread_for
 from kltools.wishart import marchenko_pastur_edges
 
@@ -87,37 +87,33 @@ def _keep_one(batch: Batch, k: int) -> Array:
 
 
 def _keep_path(values: Array, vectors: Array, ks: Sequence[int]) -> Iterator[Filtered]:
-    """With rising k, each eigenvector enters three running sums once: O(n^2) for each k."""
+    """With rising k, each matrix is an update of the last: O(n^2) for each k."""
     n = values.shape[1]
     values = np.maximum(values, SINGULAR)
-    powers = np.stack([np.ones_like(values), values, 1 / values])
     # For each k, the mean of the flattened eigenvalues, and ln|F| before the diagonal is restored.
     flattened, logs = np.arange(n, 0, -1), np.log(values)
     floors = values[:, ::-1].cumsum(axis=1)[:, ::-1] / flattened
     log_dets = logs.cumsum(axis=1) - logs + flattened * np.log(floors)
     log_dets[floors < 100 * SINGULAR] = np.nan
-    summed = n
+    # `sums` holds three matrices with the sample's eigenvectors: the projector on the flattened
+    # ones, the filtered matrix and its inverse. Their eigenvalues are `own` if kept, else `flat`.
+    own = np.stack([np.zeros_like(values), values, 1 / values], axis=1)
+    flat = np.stack([np.ones_like(floors), floors, 1 / floors], axis=1)
+    done = n
     for k in ks:
         check_count("k", k, 0)
         if k > n:
             raise ValueError(f"k is {k}, but the matrix has only {n} eigenvalues.")
         kept = min(k, n - 1)  # the mean of one eigenvalue is itself
-        if kept < summed:
-            sums, summed = np.zeros((3, len(values), n * (n // 2 + 1))), 0
-        add_outers(sums, vectors[:, summed:kept], powers[..., summed:kept])
-        summed = kept
-        projector, signal, signal_inverse = sums
-        floor = floors[:, kept, None]
-        matrix = projector * -floor
-        matrix += signal
-        matrix[:, :n] += floor
-        precision = projector * (-1 / floor)
-        precision += signal_inverse
-        precision[:, :n] += 1 / floor
-        variances = matrix[:, :n].copy()
-        log_det = log_dets[:, kept] - np.log(variances).sum(axis=1)
+        if kept < done:
+            sums, done = np.zeros((len(values), 3, n * (n // 2 + 1))), 0
+            sums[..., :n] = flat[..., kept, None]
+        else:
+            add_multiples(sums[:, 1:], sums[:, 0], flat[:, 1:, kept] - flat[:, 1:, done])
+        add_outers(sums, vectors[:, done:kept], own[..., done:kept] - flat[..., kept, None])
+        done = kept
+        variances = sums[:, 1, :n]
         scale = outer(np.sqrt(variances))
-        matrix /= scale
+        precision, matrix = sums[:, 2] * scale, np.divide(sums[:, 1], scale, out=scale)
         matrix[:, :n] = 1
-        precision *= scale
-        yield Filtered(matrix, precision, log_det)
+        yield Filtered(matrix, precision, log_dets[:, kept] - np.log(variances).sum(axis=1))
