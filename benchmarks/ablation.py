@@ -16,9 +16,10 @@ from kltools import kl_gaussian
 from kltools.blend import FINAL_REPLICAS
 from kltools.blend.fits import candidates
 from kltools.blend.mixing import best_mixture, fold_trials
-from kltools.blend.records import contiguous_folds, tail_weights
+from kltools.folds import contiguous_folds
 from kltools.inputs import Array
 from kltools.linalg import standardize
+from kltools.tails import tail_weights
 
 
 def losses_without(group: str, case: str, X: Array, target: Array, floor: float) -> dict:

@@ -2,21 +2,22 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from kltools.blend.records import Fold, even_out, tail_weights
+from kltools.folds import Fold, trace_terms
 from kltools.inputs import Array
 from kltools.linalg import (
     NotPositiveDefinite,
     cholesky,
     correlate,
+    even_out,
     inverse,
     log_det,
     squared_norms,
     whiten,
 )
+from kltools.tails import tail_weights
 from kltools.wishart import log_det_bias
 
 GAUSSIAN_DF = 50
@@ -32,6 +33,7 @@ class Judge:
     """
 
     records: Array
+    correlation: Array
     baseline: Array | None
 
     @classmethod
@@ -40,26 +42,23 @@ class Judge:
         # For Gaussian records, 1 / df is zero give or take this much (Mardia's kurtosis).
         error = np.sqrt(2 / (T * n * (n + 2)))
         if 1 / df > max(1 / GAUSSIAN_DF, 3 * error):
-            return cls(even_out(records, weights), None)
+            return cls(even_out(records, weights), correlate(records, weights), None)
+        C = correlate(records)
         if n + 2 < T:
             with suppress(NotPositiveDefinite):
-                return cls(records, _baseline(records))
-        return cls(records, None)
-
-    @cached_property
-    def correlation(self) -> Array:
-        return self.records.T @ self.records / len(self.records)
+                return cls(records, C, _baseline(records, C))
+        return cls(records, C, None)
 
     def score(self, fold: Fold, precision: Array, log_determinant: float) -> Array:
         """Return two rows: each record's score, and its influence on the mean score.
 
-        The score is minus the Gaussian log-density, up to a constant. A record also moves the
-        mean through the variances by which all were standardised.
+        The score is minus the Gaussian log-density, up to a constant.
         """
         rows = self.records[fold]
-        score = (np.vecdot(rows @ precision, rows) + log_determinant) / 2
-        through_variances = (rows**2 - 1) @ (np.vecdot(precision, self.correlation) - 1) / 2
-        return np.array([score, score - through_variances])
+        term, correction = trace_terms(rows, precision, self.correlation)
+        # Standardising also divides the variances out of the baseline's log-determinant.
+        correction -= squared_norms(rows) - rows.shape[1]
+        return (np.array([term, term - correction]) + log_determinant) / 2
 
 
 def mean_with_error(scores: Array) -> tuple[Array, Array]:
@@ -72,10 +71,9 @@ def mean_with_error(scores: Array) -> tuple[Array, Array]:
     return scores[:, 0].mean(axis=1), np.sqrt(len(sums)) * np.std(sums, axis=0, ddof=1) / T
 
 
-def _baseline(records: Array) -> Array | None:
+def _baseline(records: Array, C: Array) -> Array | None:
     """Estimate the true matrix's score from the sample's own, unless the records are dependent."""
-    (T, n), C = records.shape, correlate(records)
-    factor = cholesky(C)
+    (T, n), factor = records.shape, cholesky(C)
     white = whiten(records, factor)
     # Independent records have a mean lag-one correlation of -1/T, +- 1/sqrt(nT).
     if abs(np.vdot(white[1:], white[:-1]) + n) > 4 * np.sqrt(n * T):

@@ -68,6 +68,11 @@ def standardize(records: Array, weights: Array | None = None) -> Array:
     return centred
 
 
+def even_out(records: Array, weights: Array) -> Array:
+    """Return the records scaled by their weights, which leaves Student-t records near Gaussian."""
+    return standardize(records, weights) * np.sqrt(weights / weights.mean())[:, None]
+
+
 def standardize_subset(records: Array) -> Array:
     """Standardise a fold or a replica. Noise stands in for a column that is constant within it."""
     constant = np.ptp(records, axis=0) == 0

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from kltools.blend import blend
-from kltools.blend.records import Fold, contiguous_folds, training_records
 from kltools.entries import Entry, Filters, Sample, as_entries, gather, paper_entries, run
 from kltools.filters import bahc, frobenius_alpha, nonlinear_shrinkage, shrink
 from kltools.filters.batch import Batch
+from kltools.folds import Fold, contiguous_folds, training_records
 from kltools.heldout import Judge, mean_with_error
 from kltools.inputs import Array, Seed, Table, as_records, check_count, labelled
 from kltools.linalg import cholesky, correlate, standardize

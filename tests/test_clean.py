@@ -12,10 +12,11 @@ from benchmarks.peers import PEERS
 from kltools import clean, datasets, filters, kl_gaussian, models, pearson
 from kltools.blend import lasso, mixing
 from kltools.blend.fits import candidates
-from kltools.blend.records import tail_weights
-from kltools.blend.spectra import sample_root, shrunk_sample
 from kltools.blend.trees import tree_loadings
+from kltools.filters.nonlinear import shrink_eigenpairs
 from kltools.linalg import standardize, to_correlation
+from kltools.scatter import Scatter
+from kltools.tails import tail_weights
 
 X = datasets.nyse_style().iloc[:200, ::4]
 
@@ -121,7 +122,8 @@ def test_the_weights_explain_the_matrix():
 def test_the_mixture_is_found_when_the_held_out_scatter_is_one():
     fits = np.array([np.eye(100), models.nested_23(), models.block_diagonal()])
     weights = np.array([0.2, 0.5, 0.3])
-    trial = mixing.Trial(list("abc"), fits, 1000 * np.tensordot(weights, fits, 1), 1000)
+    root = np.linalg.cholesky(1000 * np.tensordot(weights, fits, 1)).T
+    trial = mixing.Trial(list("abc"), fits, root, 1000)
     np.testing.assert_allclose(mixing.best_mixture([trial]), weights, atol=1e-3)
 
 
@@ -132,11 +134,23 @@ def test_pruning_an_exact_tree_keeps_just_its_factors():
 
 
 @pytest.mark.parametrize("T", [12, 200])
-def test_shrinkage_from_a_root_is_the_public_filter(T):
-    found = shrunk_sample(sample_root(X.to_numpy()[:T], np.ones(T)), T)
+def test_shrinkage_through_the_records_is_the_public_filter(T):
+    found = shrink_eigenpairs(*Scatter(X.to_numpy()[:T], np.ones(T)).eigenpairs(), T)
     np.testing.assert_allclose(
         found, filters.nonlinear_shrinkage(pearson(X[:T]), n_obs=T), atol=1e-9
     )
+
+
+@pytest.mark.parametrize("T", [8, 20, 25, 26, 200])
+def test_a_scatter_is_the_weighted_correlation_matrix_at_any_shape(T):
+    rng = np.random.default_rng(T)
+    weights, unit = rng.gamma(2, size=T), rng.uniform(0.5, 2, 25)
+    C = to_correlation(np.cov(X[:T].T, aweights=weights))
+    sample = Scatter(X.to_numpy()[:T], weights)
+    values, vectors = sample.eigenpairs(unit)
+    np.testing.assert_allclose(sample @ np.eye(25), C, atol=1e-12)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(len(values)), atol=1e-9)
+    np.testing.assert_allclose(vectors * values @ vectors.T, C / np.outer(unit, unit), atol=1e-12)
 
 
 def test_the_lasso_converges_to_scikit_learns(monkeypatch):

@@ -10,11 +10,12 @@ import pandas as pd
 
 from kltools.blend.fits import candidates
 from kltools.blend.mixing import best_mixture, fold_trials
-from kltools.blend.records import contiguous_folds, tail_weights
+from kltools.folds import contiguous_folds
 from kltools.inputs import Array, Seed, Table, as_records, labelled
 from kltools.linalg import standardize, to_correlation
 from kltools.parallel import in_order
 from kltools.screening import check_data
+from kltools.tails import tail_weights
 from kltools.threads import one_thread
 
 FINAL_REPLICAS = 40

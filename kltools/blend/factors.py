@@ -1,14 +1,14 @@
-"""Factor models fitted by EM to the root of a sample, from a first guess at the loadings.
-
-Loadings are variables by factors.
-"""
+"""Factor models of a sample. Loadings are variables by factors."""
 
 import numpy as np
 from scipy.special import expit, logit
 
-from kltools.blend.spectra import LEAST_UNIQUENESS
 from kltools.inputs import Array
 from kltools.linalg import squared_norms, to_correlation
+from kltools.scatter import Scatter
+from kltools.wishart import marchenko_pastur_edges
+
+LEAST_UNIQUENESS = 1e-3
 
 
 def factor_model(loadings: Array, unique: Array | None = None) -> Array:
@@ -18,11 +18,28 @@ def factor_model(loadings: Array, unique: Array | None = None) -> Array:
     return to_correlation(matrix)
 
 
-def rescale_loadings(root: Array, loadings: Array) -> tuple[Array, Array]:
-    """Fit one multiplier for each variable and one for each factor."""
+def factor_analysis(sample: Scatter) -> tuple[Array, Array]:
+    """Return loadings and unique variances, with as many factors as stand above the noise."""
+    T, n = sample.n_obs, sample.n_vars
+    c, unique = n / T, np.ones(n)
+    for _ in range(4):
+        values, vectors = sample.eigenpairs(np.sqrt(unique))
+        k = min(np.sum(values > marchenko_pastur_edges(1 / c)[1]), n // 3 + 1, T // 3)
+        values, directions = values[::-1][:k], vectors[:, ::-1][:, :k] * np.sqrt(unique)[:, None]
+        explained = directions**2 @ (values - 1)
+        unique = np.maximum((1 - explained) / (1 - k / T), LEAST_UNIQUENESS)
+    # Noise inflates each spike and tilts its eigenvector, both by known amounts.
+    middle = (values - 1 - c) / 2
+    spike = middle + np.sqrt(np.maximum(middle**2 - c, 0))
+    overlap = np.maximum(1 - c / spike**2, 0) / (1 + c / spike)
+    return directions * np.sqrt(spike * overlap), unique
+
+
+def rescale_loadings(sample: Scatter, loadings: Array) -> tuple[Array, Array]:
+    """Fit, by EM, one multiplier for each variable and one for each factor."""
     unique = _unexplained(loadings)
     for _ in range(8):
-        cross, second = _factor_moments(root, loadings, unique, 0)
+        cross, second = _factor_moments(sample, loadings, unique, 0)
         fit = np.vecdot(loadings, cross)
         multiplier = fit / (np.vecdot(loadings @ second, loadings) + 1e-12)
         unique = np.maximum(1 - multiplier * fit, LEAST_UNIQUENESS)
@@ -30,9 +47,7 @@ def rescale_loadings(root: Array, loadings: Array) -> tuple[Array, Array]:
     return loadings, unique
 
 
-def sparse_loadings(
-    root: Array, loadings: Array, n_obs: int, n_steps: int = 15
-) -> tuple[Array, Array]:
+def sparse_loadings(sample: Scatter, loadings: Array, n_steps: int = 15) -> tuple[Array, Array]:
     """Refit every loading by empirical Bayes.
 
     A factor's loadings are each zero, or drawn from one normal law. The share that is not zero,
@@ -45,11 +60,11 @@ def sparse_loadings(
     spread = np.maximum(squared_norms(loadings.T) / members - mean**2, 0.01)
     unique, doubt = _unexplained(loadings), np.zeros((n, k))
     for _ in range(n_steps):
-        cross, second = _factor_moments(root, loadings, unique, (1 / unique) @ doubt)
+        cross, second = _factor_moments(sample, loadings, unique, (1 / unique) @ doubt)
         scale = np.sqrt(second.diagonal())
         cross, second, mean = cross / scale, second / np.outer(scale, scale), mean * scale
         observed = cross - loadings * scale @ (second - np.eye(k))
-        noise = unique[:, None] / n_obs
+        noise = unique[:, None] / sample.n_obs
         total = noise + spread
         evidence = np.log(noise / total) + observed**2 / noise - (observed - mean) ** 2 / total
         chance = expit(logit(share) + evidence / 2)
@@ -67,11 +82,11 @@ def sparse_loadings(
     return loadings, unique
 
 
-def residual_correlation(root: Array, loadings: Array, unique: Array) -> Array:
+def residual_correlation(sample: Scatter, loadings: Array, unique: Array) -> Array:
     """Return the expected correlation of what the factors leave, which is never indefinite."""
-    cross, second = _factor_moments(root, loadings, unique, 0)
+    cross, second = _factor_moments(sample, loadings, unique, 0)
     shared = (cross - loadings @ second / 2) @ loadings.T
-    return to_correlation(root.T @ root - shared - shared.T)
+    return to_correlation(sample.matrix - shared - shared.T)
 
 
 def varimax(loadings: Array) -> Array:
@@ -85,13 +100,13 @@ def varimax(loadings: Array) -> Array:
 
 
 def _factor_moments(
-    root: Array, loadings: Array, unique: Array, doubt: Array | float
+    sample: Scatter, loadings: Array, unique: Array, doubt: Array | float
 ) -> tuple[Array, Array]:
     """The E step: the expected products of variables with factors, and of factors."""
     scaled = loadings / unique[:, None]
     posterior = np.linalg.inv((1 + doubt) * np.eye(loadings.shape[1]) + loadings.T @ scaled)
     regression = scaled @ posterior
-    cross = root.T @ (root @ regression)
+    cross = sample @ regression
     return cross, posterior + regression.T @ cross
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from kltools.blend.factors import (
+    factor_analysis,
     factor_model,
     rescale_loadings,
     residual_correlation,
@@ -15,11 +15,13 @@ from kltools.blend.factors import (
 )
 from kltools.blend.graphs import chosen_graphs
 from kltools.blend.lasso import lassos
-from kltools.blend.spectra import factor_analysis, sample_root, shrunk_sample
 from kltools.blend.trees import aligned_signs, tree_loadings
-from kltools.filters.hierarchical import bootstrap_linkages
+from kltools.filters.hierarchical import mean_linkage
+from kltools.filters.nonlinear import shrink_eigenpairs
+from kltools.filters.shrinkage import mean_correlation
 from kltools.inputs import Array
 from kltools.linalg import correlate, squared_norms, to_correlation
+from kltools.scatter import Scatter
 
 Named = Iterator[tuple[str, Array]]
 # Each step of the lasso inverts an n x n matrix. Past this size it would take most of the time.
@@ -30,13 +32,13 @@ def candidates(records: Array, weights: Array, n_replicas: int, rng: np.random.G
     """Yield each candidate's name and correlation matrix, one at a time to spare memory."""
     signs = aligned_signs(correlate(records, weights))
     records = records * signs
-    T, C, root = len(records), correlate(records, weights), sample_root(records, weights)
+    sample = Scatter(records, weights)
     for name, matrix in chain(
-        [("nonlinear shrinkage", shrunk_sample(root, T))],
-        _tree_candidates(records, weights, C, n_replicas, rng),
-        _factor_candidates(C, root, T),
-        _market_candidates(C, root, T),
-        _graph_candidates(C, T),
+        [("nonlinear shrinkage", shrink_eigenpairs(*sample.eigenpairs(), sample.n_obs))],
+        _tree_candidates(records, weights, sample.matrix, n_replicas, rng),
+        _factor_candidates(sample),
+        _market_candidates(sample),
+        _graph_candidates(sample.matrix, sample.n_obs),
     ):
         yield name, matrix * signs * signs[:, None]
 
@@ -45,8 +47,7 @@ def _tree_candidates(
     records: Array, weights: Array, C: Array, n_replicas: int, rng: np.random.Generator
 ) -> Named:
     T, n = records.shape
-    levels = (np.maximum(x, 0) for x in bootstrap_linkages(records, weights, n_replicas, rng))
-    yield "bootstrapped tree", squareform(sum(levels) / n_replicas) + np.eye(n)
+    yield "bootstrapped tree", mean_linkage(records, weights, n_replicas, rng, least=0)
     # Pruning is all or nothing, so it is averaged over copies with a quarter of the usual noise.
     pruned, n_copies = np.zeros((n, n)), n_replicas // 3
     for _ in range(n_copies):
@@ -56,26 +57,27 @@ def _tree_candidates(
     yield "strict tree", factor_model(tree_loadings(C, T, penalty=6))
 
 
-def _factor_candidates(C: Array, root: Array, T: int) -> Named:
+def _factor_candidates(sample: Scatter) -> Named:
+    C, T = sample.matrix, sample.n_obs
     tree = tree_loadings(C, T, penalty=3, most=_most_factors(T))
-    yield "tree of factors", factor_model(*sparse_loadings(root, tree, T))
-    loadings, unique = factor_analysis(root, T)
+    yield "tree of factors", factor_model(*sparse_loadings(sample, tree))
+    loadings, unique = factor_analysis(sample)
     yield "dense factors", factor_model(loadings)
     noise = np.sqrt(unique)[:, None]
     rotated = varimax(loadings / noise) * noise
-    yield "sparse factors", factor_model(*sparse_loadings(root, rotated, T, n_steps=40))
-    yield "uneven tree", factor_model(*rescale_loadings(root, _uneven_tree(C, loadings, T)))
+    yield "sparse factors", factor_model(*sparse_loadings(sample, rotated, n_steps=40))
+    yield "uneven tree", factor_model(*rescale_loadings(sample, _uneven_tree(C, loadings, T)))
 
 
-def _market_candidates(C: Array, root: Array, T: int) -> Named:
-    n = len(C)
-    level = np.full((n, 1), np.sqrt(max((C.sum() - n) / (n * (n - 1)), 0)))
+def _market_candidates(sample: Scatter) -> Named:
+    T, mean = sample.n_obs, mean_correlation(sample.matrix)
+    level = np.full((sample.n_vars, 1), np.sqrt(np.maximum(mean, 0)))
     yield "constant correlation", factor_model(level)
-    market, unique = rescale_loadings(root, np.maximum(level, 0.1))
+    market, unique = rescale_loadings(sample, np.maximum(level, 0.1))
     noise = np.sqrt(unique)[:, None]
-    residual = residual_correlation(root, market, unique)
+    residual = residual_correlation(sample, market, unique)
     sectors = tree_loadings(residual, T, penalty=2, most=_most_factors(T)) * noise
-    yield "market and sectors", factor_model(*sparse_loadings(root, np.c_[market, sectors], T))
+    yield "market and sectors", factor_model(*sparse_loadings(sample, np.c_[market, sectors]))
     graph = next(chosen_graphs(residual, T))
     yield "market and graph", to_correlation(market @ market.T + graph * noise * noise.T)
 

@@ -1,7 +1,7 @@
 """The weights under which a mixture of the candidates best predicts held-out records."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list
@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from kltools.blend.fits import candidates
-from kltools.blend.records import Fold, even_out, training_records
 from kltools.filters.hierarchical import cluster
+from kltools.folds import Fold, training_records
 from kltools.inputs import Array
-from kltools.linalg import cholesky, correlate, inverse, log_det
+from kltools.linalg import cholesky, correlate, even_out, inverse, log_det
 
 # More variables than this are scored in groups of close relatives, at a cost linear in n.
 GROUP_SIZE = 300
@@ -23,11 +23,14 @@ FOLD_REPLICAS = 10
 
 
 class Trial(NamedTuple):
-    """The candidates fitted without one fold, and that fold's scatter, on a group of variables."""
+    """The candidates fitted without one fold, on a group of variables.
+
+    That fold's sums of products are root.T @ root, where `root` has as few rows as possible.
+    """
 
     names: list[str]
     fits: Array
-    scatter: Array
+    root: Array
     n_obs: int
 
 
@@ -41,9 +44,10 @@ def fold_trials(records: Array, weights: Array, seed: int, fold: Fold) -> list[T
         for name, matrix in candidates(training, kept, FOLD_REPLICAS, rng)
     }
     held_out = even_out(records, weights)[fold]
+    roots = (cast(Array, np.linalg.qr(held_out[:, group], mode="r")) for group in groups)
     return [
-        Trial(list(fits), np.array(blocks), held_out[:, group].T @ held_out[:, group], len(fold))
-        for group, *blocks in zip(groups, *fits.values(), strict=True)
+        Trial(list(fits), np.array(blocks), root, len(fold))
+        for root, *blocks in zip(roots, *fits.values(), strict=True)
     ]
 
 
@@ -55,12 +59,13 @@ def best_mixture(trials: Sequence[Trial]) -> Array:
         log_weights = log_softmax(logits)
         weights = np.exp(log_weights)
         value, slope = -prior @ log_weights, -prior
-        for _, fits, scatter, n_obs in trials:
+        for _, fits, root, n_obs in trials:
             flat = fits.reshape(len(fits), -1)
-            factor = cholesky((weights @ flat).reshape(scatter.shape))
+            factor = cholesky((weights @ flat).reshape(fits.shape[1:]))
             precision = inverse(factor)
-            value += (np.vdot(precision, scatter) + n_obs * log_det(factor)) / 2
-            gradient = n_obs * precision - precision @ scatter @ precision
+            solved = root @ precision
+            value += (np.vdot(solved, root) + n_obs * log_det(factor)) / 2
+            gradient = n_obs * precision - solved.T @ solved
             slope += weights * (flat @ gradient.ravel()) / 2
         return value, slope - weights * slope.sum()
 

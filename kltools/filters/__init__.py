@@ -1,7 +1,8 @@
 """Filters: each takes a noisy correlation matrix, or its data, to a less noisy one."""
 
 from kltools.filters.hierarchical import average_linkage, bahc, linkage_tree, single_linkage
-from kltools.filters.shrinkage import frobenius_alpha, nonlinear_shrinkage, shrink
+from kltools.filters.nonlinear import nonlinear_shrinkage
+from kltools.filters.shrinkage import frobenius_alpha, shrink
 from kltools.filters.spectral import keep_eigenvalues, rmt
 
 __all__ = [

@@ -1,6 +1,5 @@
 """Filters that replace each correlation by the level at which a tree joins the pair."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -43,8 +42,7 @@ def single_linkage(C: Table) -> Any:
     array or DataFrame of shape (n, n)
         It can be indefinite if `C` has negative entries, and is then returned as it is.
     """
-    matrix, labels = as_correlation(C)
-    return labelled(1 - squareform(cophenet(cluster(matrix, "single"))), labels)
+    return _linkage_filter(C, "single")
 
 
 def average_linkage(C: Table) -> Any:
@@ -60,8 +58,7 @@ def average_linkage(C: Table) -> Any:
     array or DataFrame of shape (n, n)
         It can be indefinite if `C` has negative entries, and is then returned as it is.
     """
-    matrix, labels = as_correlation(C)
-    return labelled(1 - squareform(cophenet(cluster(matrix, "average"))), labels)
+    return _linkage_filter(C, "average")
 
 
 @one_thread_for(ONE_POOL)
@@ -86,21 +83,25 @@ def bahc(X: Table, *, n_resamples: int = 100, rng: Seed = None) -> Any:
     """
     records, labels = as_records(X)
     check_count("n_resamples", n_resamples, 1)
-    z, generator = standardize(records), np.random.default_rng(rng)
-    total = sum(bootstrap_linkages(z, np.ones(len(z)), n_resamples, generator))
-    return labelled(squareform(total / n_resamples) + np.eye(z.shape[1]), labels)
+    weights, generator = np.ones(len(records)), np.random.default_rng(rng)
+    return labelled(mean_linkage(standardize(records), weights, n_resamples, generator), labels)
 
 
-def bootstrap_linkages(
-    records: Array, weights: Array, n_resamples: int, rng: np.random.Generator
-) -> Iterator[Array]:
-    """Yield the entries above the diagonal of ALCA, for each replica of the weighted records."""
-    for _ in range(n_resamples):
-        counts = weights * bootstrap_counts(len(records), rng)
-        yield 1 - cophenet(cluster(correlate(records, counts), "average"))
+def mean_linkage(
+    records: Array, weights: Array, n_resamples: int, rng: np.random.Generator, least: float = -1
+) -> Array:
+    """Return the mean of ALCA, held at or above `least`, over replicas of the weighted records."""
+    replicas = (weights * bootstrap_counts(len(records), rng) for _ in range(n_resamples))
+    trees = (cluster(correlate(records, counts), "average") for counts in replicas)
+    return 1 - squareform(sum(np.minimum(cophenet(t), 1 - least) for t in trees) / n_resamples)
 
 
 def cluster(similarity: Array, method: str) -> Array:
     """Return the linkage tree of 1 - similarity."""
     # Rounding can put a correlation just above 1, and SciPy refuses negative distances.
     return linkage(np.maximum(1 - squareform(similarity, checks=False), 0), method)
+
+
+def _linkage_filter(C: Table, method: str) -> Any:
+    matrix, labels = as_correlation(C)
+    return labelled(1 - squareform(cophenet(cluster(matrix, method))), labels)

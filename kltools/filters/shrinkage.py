@@ -1,4 +1,4 @@
-"""Filters that pull the sample matrix, or its eigenvalues, towards something simpler."""
+"""Linear shrinkage of the sample matrix towards one constant correlation."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from kltools.filters.batch import Batch, Filtered
-from kltools.inputs import Array, Table, as_correlation, as_records, check_count, labelled
+from kltools.inputs import Array, Table, as_correlation, as_records, labelled
 from kltools.linalg import (
     SINGULAR,
-    check_semidefinite,
     squared_norms,
     standardize,
-    to_correlation,
 )
 from kltools.packed import outer, pack
 from kltools.threads import ONE_POOL, one_thread_for
@@ -35,7 +33,7 @@ def shrink(C: Table, *, alpha: float) -> Any:
     array or DataFrame of shape (n, n)
     """
     matrix, labels = as_correlation(C)
-    shrunk = _mix(matrix, _mean_correlation(matrix), alpha)
+    shrunk = _mix(matrix, mean_correlation(matrix), alpha)
     np.fill_diagonal(shrunk, 1.0)
     return labelled(shrunk, labels)
 
@@ -47,7 +45,7 @@ def shrink_path(batch: Batch, alphas: Sequence[float]) -> Iterator[Filtered]:
     and the Sherman-Morrison formula give every inverse.
     """
     values, vectors = batch.spectra
-    mean = _mean_correlation(batch.correlations)[:, None]
+    mean = mean_correlation(batch.correlations)[:, None]
     ones = vectors.sum(axis=2)
     for alpha in alphas:
         matrix = _mix(batch.packed, mean, alpha)
@@ -97,64 +95,8 @@ def frobenius_alpha(X: Table) -> float:
     return float(np.clip((variance - mean * covariance) / (T - 1) / spread, 0, 1))
 
 
-@one_thread_for(ONE_POOL)
-def nonlinear_shrinkage(C: Table, *, n_obs: int) -> Any:
-    """Keep the eigenvectors, and move each eigenvalue by its own amount.
-
-    This is the quadratic-inverse shrinkage of Ledoit and Wolf (2022), rescaled to unit diagonal.
-    It is positive definite for any n and T. Within 2 sqrt(n) of T = n + 1, where their formula
-    leaves the smallest eigenvalues far too small, those take the mean of the next few.
-
-    Parameters
-    ----------
-    C : array or DataFrame of shape (n, n)
-        A sample correlation matrix.
-    n_obs : int
-        The number of records behind `C`.
-
-    Returns
-    -------
-    array or DataFrame of shape (n, n)
-    """
-    matrix, labels = as_correlation(C)
-    check_count("n_obs", n_obs, 3)
-    values, vectors = np.linalg.eigh(matrix)
-    check_semidefinite(matrix, values[0])
-    vectors *= np.sqrt(shrink_spectrum(values, n_obs - 1))
-    return labelled(to_correlation(vectors @ vectors.T), labels)
-
-
-def shrink_spectrum(values: Array, dof: int) -> Array:
-    """Apply quadratic-inverse shrinkage to the rising eigenvalues of a sample matrix."""
-    n = len(values)
-    rank = min(dof, int(np.count_nonzero(values > 100 * SINGULAR * values[-1])))
-    if rank < n <= dof:
-        # With this many records, an eigenvalue of zero is an exact tie between variables.
-        rest = shrink_spectrum(values[-rank:], dof)
-        return np.concatenate([np.full(n - rank, rest.min() / dof), rest])
-    # Otherwise repeated records lower the rank, and count as fewer records.
-    c = n / (dof if rank == n else rank)
-    inverse = 1 / values[-rank:]
-    h = (min(c, 1 / c) ** 2 / n) ** 0.35
-    gaps = inverse - inverse[:, None]
-    kernel = inverse / (gaps**2 + (h * inverse) ** 2) / rank
-    theta, density = np.vecdot(kernel, gaps), h * kernel @ inverse
-    amplitude = theta**2 + density**2
-    if rank == n:
-        shrunk = 1 / (inverse * ((1 - c) ** 2 + 2 * c * (1 - c) * theta + c**2 * amplitude))
-    else:
-        null = np.full(n - rank, 1 / ((c - 1) * inverse.mean()))
-        shrunk = np.concatenate([null, 1 / (inverse * amplitude)])
-    # Near T = n the smallest eigenvalues scatter towards zero too thinly for the kernel, and the
-    # formula leaves them there. They take the mean of their neighbours above.
-    unresolved = min(int(n**0.5 - abs(n / c - n) / 2 + 1), rank // 3)
-    if unresolved > 0:
-        first = n - rank + unresolved
-        shrunk[:first] = shrunk[first : first + unresolved + 1].mean()
-    return shrunk * (values.sum() / shrunk.sum())
-
-
-def _mean_correlation(matrices: Array) -> Array:
+def mean_correlation(matrices: Array) -> Array:
+    """Return the mean entry off the diagonal, of one matrix or of each in a stack."""
     n = matrices.shape[-1]
     return (matrices.sum(axis=(-2, -1)) - n) / (n * (n - 1))
 
