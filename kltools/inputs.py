@@ -54,6 +54,11 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def row_name(rows: pd.Index, position: int) -> str:
+    """Return a row's label as text. A date is shown without a time of midnight."""
+    return rows[[position]].to_flat_index().astype(str)[0]
+
+
 def as_records(X: Table) -> tuple[Array, Labels]:
     """Return a records-by-variables table as finite floats, with its column labels."""
     shape = np.shape(X)
@@ -76,7 +81,7 @@ def as_records(X: Table) -> tuple[Array, Labels]:
         missing = ~(np.abs(values) < HUGE)
         gappy = listing(compress(names, np.asarray(missing.any(axis=0))))
         row = int(missing.any(axis=1).argmax())
-        first = X.index[[row]].astype(str)[0] if isinstance(X, pd.DataFrame) else row
+        first = row_name(X.index, row) if isinstance(X, pd.DataFrame) else row
         raise ValueError(
             f"NaN or infinite values in columns {gappy}, first at "
             f"row {first}. kltools.drop_gaps(X) cuts the table to a complete one and reports "

@@ -12,11 +12,11 @@ from kltools.entries import Entry, Filters, as_entries, gather, paper_entries, r
 from kltools.estimators import pearson
 from kltools.filters import frobenius_alpha, shrink
 from kltools.filters.batch import Batch
-from kltools.inputs import Array, Seed, Table, as_correlation, as_records, check_count
+from kltools.inputs import Array, Seed, Table, as_correlation, check_count
 from kltools.linalg import NotPositiveDefinite, cholesky, log_det, standardize
 from kltools.parallel import in_order
 from kltools.resampling import Resampler
-from kltools.screening import check_data
+from kltools.screening import screened_records
 from kltools.tally import Tally
 from kltools.threads import one_thread
 from kltools.wishart import expected_kl
@@ -133,9 +133,8 @@ def stability_information(
     -------
     Plane
     """
-    check_data(X, allow=allow)
+    records = standardize(screened_records(X, allow)[0])
     check_count("n_resamples", n_resamples, 2)
-    records = standardize(as_records(X)[0])
     T, n = records.shape
     truth = None if model is None else as_correlation(model, "model")[0]
     resampler = Resampler(records, estimator, truth, df)

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
 from kltools.filters import linkage_tree
+from kltools.filters.spectral import noise_variance
 from kltools.inputs import Array, Table, as_correlation, as_matrix, check_count, listing
 from kltools.wishart import marchenko_pastur_density, marchenko_pastur_edges
 
@@ -215,7 +216,7 @@ class Spectrum(NamedTuple):
         check_count("n_obs", n_obs, 2)
         eigenvalues = np.linalg.eigvalsh(as_correlation(C)[0]).astype(float)
         n = len(eigenvalues)
-        variance = 1 - eigenvalues[-1] / n if variance is None else variance
+        variance = noise_variance(eigenvalues[-1], n, variance)
         low, high = marchenko_pastur_edges(n_obs / n, variance=variance)
         # With n > T some eigenvalues are zero, and the law's density leaves them out too.
         zero, far = eigenvalues < 1e-8, eigenvalues > 2 * high

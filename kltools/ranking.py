@@ -14,11 +14,11 @@ from kltools.filters import bahc, frobenius_alpha, nonlinear_shrinkage, shrink
 from kltools.filters.batch import Batch
 from kltools.folds import Fold, contiguous_folds, training_records
 from kltools.heldout import Judge, mean_with_error
-from kltools.inputs import Array, Seed, Table, as_records, check_count, labelled
+from kltools.inputs import Array, Seed, Table, check_count, labelled
 from kltools.linalg import cholesky, correlate, standardize
 from kltools.packed import unpack
 from kltools.parallel import in_order
-from kltools.screening import check_data
+from kltools.screening import screened_records
 from kltools.threads import one_thread
 
 if TYPE_CHECKING:
@@ -106,9 +106,8 @@ def compare(
     -------
     Ranking
     """
-    check_data(X, allow=allow)
+    raw, labels = screened_records(X, allow)
     check_count("n_folds", n_folds, 2)
-    raw, labels = as_records(X)
     (T, n), folds = raw.shape, contiguous_folds(len(raw), n_folds)
     if T - len(folds[0]) < 4:
         raise ValueError(f"Too few records: of {T}, a fold leaves under 4 to fit the filters on.")

@@ -1,7 +1,6 @@
 """Catch the mistakes that would otherwise give a plausible but wrong matrix."""
 
 import os
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,15 +8,14 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import gammaln
 
+from kltools.dates import are_dates
 from kltools.gaps import CompleteTable
-from kltools.inputs import Array, Table, as_records, is_symmetric, listing
+from kltools.inputs import Array, Labels, Table, as_records, is_symmetric, listing, row_name
+from kltools.linalg import squared_norms, standardize
 
-MISSING_CODES = (-99.99, -999.0, -99.0, -99.9, -999.9, -999.99, -9999.0, -99999.0)
-
-_DATE = re.compile(
-    r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}([ T].*)?|(19|20)\d\d-?[01]\d([0-3]\d)?"
-    r"|(19|20)\d\d[- ]?Q[1-4]"
-)
+# The first two always mean a gap in dated returns. The others may.
+GAP_CODES = (-99.99, -999.0)
+MISSING_CODES = (*GAP_CODES, -99.0, -99.9, -999.9, -999.99, -9999.0, -99999.0)
 
 
 def check_data(X: Table, *, allow: Iterable[str] = ()) -> None:
@@ -53,6 +51,11 @@ def check_data(X: Table, *, allow: Iterable[str] = ()) -> None:
     ValueError
         Naming the cause, the column or date, and the mend.
     """
+    screened_records(X, allow)
+
+
+def screened_records(X: Table, allow: Iterable[str]) -> tuple[Array, Labels]:
+    """Like `as_records`, for a table that also passes `check_data`."""
     if isinstance(X, str | os.PathLike):
         raise ValueError("This is a path, not a table. Read it with kltools.read_returns.")
     if isinstance(X, CompleteTable):
@@ -70,21 +73,16 @@ def check_data(X: Table, *, allow: Iterable[str] = ()) -> None:
     # This comes first because the gaps and the size of a transposed table would mislead.
     if isinstance(X, pd.DataFrame) and "transposed" not in allowed:
         refuse("transposed", _transposed(X))
-    values, _ = as_records(X)
+    values, labels = as_records(X)
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(values, copy=False)
     for name, check in checks.items():
         if name not in allowed:
             refuse(name, check(values, frame.index, frame.columns))
-
-
-def _are_dates(labels: pd.Index) -> bool:
-    last = labels[-5:]
-    return len(last) > 0 and all(_DATE.fullmatch(str(label)) for label in last)
+    return values, labels
 
 
 def _transposed(X: pd.DataFrame) -> str:
-    # Gene identifiers such as 201012 can pass for months, so look at both ends.
-    if not (_are_dates(X.columns) and _are_dates(X.columns[1:6])) or _are_dates(X.index):
+    if not are_dates(X.columns) or are_dates(X.index):
         return ""
     return (
         f"The table looks transposed: its columns are dates ({listing(X.columns, 2)}). "
@@ -124,15 +122,15 @@ def _outlier(values: Array, rows: pd.Index, columns: pd.Index) -> str:
     more = f" So do cells of {listing(columns[signed[wild][1:]])}." if wild.sum() > 1 else ""
     return (
         f"The value {values[i, j]:g} in column {listing([columns[j]])} at row "
-        f"{rows[[i]].to_flat_index().astype(str)[0]} looks like a missing-value code or a slip: it "
+        f"{row_name(rows, i)} looks like a missing-value code or a slip: it "
         f"dwarfs the rest of its column.{more} Correct it, or set it to NaN and call "
         "kltools.drop_gaps."
     )
 
 
 def _prices(values: Array, rows: pd.Index, columns: pd.Index) -> str:
-    T, n = values.shape
-    if (10 if _are_dates(rows) else 20) > T:
+    (T, n), has_dates = values.shape, are_dates(rows)
+    if (10 if has_dates else 20) > T:
         return ""
     low, high = values.min(axis=0), values.max(axis=0)
     one_signed = (low > 0) | (high < 0)
@@ -140,7 +138,7 @@ def _prices(values: Array, rows: pd.Index, columns: pd.Index) -> str:
         return ""
     scaled = values / (high - low)
     steps = np.diff(scaled, axis=0)
-    energy = np.einsum("ti,ti->i", steps, steps)
+    energy = squared_norms(steps.T)
     # T times von Neumann's ratio: about 9 for a random walk of any length, 2T for independent
     # records, and 2T(1 - phi) more than a walk's for a signal of autocorrelation phi.
     roughness = energy / scaled.var(axis=0)
@@ -149,7 +147,7 @@ def _prices(values: Array, rows: pd.Index, columns: pd.Index) -> str:
     if np.mean((roughness > T) & ~one_signed) >= 0.5:  # a few prices among returns
         walks = one_signed & (roughness < min(40, 0.4 * T)) & (np.abs(step_memory) < 0.3)
     else:
-        dated = _are_dates(rows) and one_signed.mean() > 0.5
+        dated = has_dates and one_signed.mean() > 0.5
         limit = min(T, (35 if dated else 17) + 14 / np.sqrt(n) + T / 250)
         alike = True
         if not dated:  # it may be a slow signal, so ask for more evidence
@@ -172,9 +170,7 @@ def _prices(values: Array, rows: pd.Index, columns: pd.Index) -> str:
 def _duplicate(values: Array, rows: pd.Index, columns: pd.Index) -> str:
     T, n = values.shape
     tolerance = 2e-5
-    unit = values - values.mean(axis=0)
-    unit /= np.ptp(unit, axis=0)
-    unit /= np.sqrt(np.einsum("ti,ti->i", unit, unit))
+    unit = standardize(values) / np.sqrt(T)
     # Copies stay neighbours in a few fixed projections, which spares an n x n matrix.
     directions = np.random.default_rng(0).standard_normal((T, 4)) / np.sqrt(4 * T)
     sketch = np.abs(unit.T @ directions)

@@ -88,7 +88,7 @@ def test_date_formats(read, form):
 
 
 def test_months_and_times_of_day(read):
-    for step, form in ("MS", "%Y%m"), ("5h", "%m/%d/%Y %I:%M %p"):
+    for step, form in ("MS", "%Y%m"), ("5h", "%m/%d/%Y %I:%M %p"), ("5h", "%Y-%m-%d %H:%M CET"):
         table = RETURNS.set_axis(pd.date_range("2020-01-10", periods=29, freq=step))
         same(read(table.to_csv(date_format=form), "returns"), table)
 
@@ -242,6 +242,19 @@ def test_numbers_as_names(read):
 def test_numeric_identifiers_are_labels(read, name):
     table = RETURNS.set_axis(1000 + 37 * np.arange(len(RETURNS))).rename_axis(name)
     same(read(table.to_csv(), "returns"), table)
+
+
+@pytest.mark.parametrize("form", ["Marker {:02d}", "Decile {:02d}", "Junction-{:02d}", "1001-{}"])
+def test_labels_that_resemble_months_stay_text(read, form):
+    table = RETURNS[:12].set_axis([form.format(i + 1) for i in range(12)])
+    for turned in table, table.T:
+        same(read(turned.to_csv(), "returns"), turned)
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%B %Y", "%m/%Y", "%Y-%m"])
+def test_months_without_days(read, form):
+    table = RETURNS.set_axis(pd.date_range("1999-01", periods=len(RETURNS), freq="MS"))
+    same(read(table.to_csv(date_format=form), "returns"), table)
 
 
 def test_quarters_newest_first(read):

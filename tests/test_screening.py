@@ -41,10 +41,32 @@ def test_one_column_of_prices_among_returns(returns):
     caught(returns.assign(S3=50 * np.exp(returns["S3"].cumsum())), "prices", "columns 'S3' wander")
 
 
-@pytest.mark.parametrize("form", [None, "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%Y%m%d", "%d-%b-%Y"])
+@pytest.mark.parametrize(
+    "form", [None, "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%Y%m%d", "%d-%b-%Y", "%Y-%m-%d 16:00 EST"]
+)
 def test_dates_across_the_columns(returns, form):
     table = returns.set_axis(returns.index.strftime(form)) if form else returns
     caught(table.T, "transposed", "looks transposed")
+
+
+def test_dates_across_the_columns_in_another_language(returns):
+    days = pd.bdate_range(end="2020-10-30", periods=300).strftime("%d-%b-%Y")
+    for english, german in ("Mar", "Mär"), ("May", "Mai"), ("Oct", "Okt"), ("Dec", "Dez"):
+        days = days.str.replace(english, german)
+    caught(returns.set_axis(days).T, "transposed")
+
+
+@pytest.mark.parametrize("form", ["Marker {:02d}", "1001-{}", "2010{:02d}"])
+def test_identifiers_that_resemble_dates_pass(returns, form):
+    table = returns.reset_index(drop=True)
+    assert passes(table.set_axis([form.format(3 * j + 1) for j in range(20)], axis=1))
+
+
+def test_a_gap_under_two_levels_of_row_labels_is_named(returns):
+    returns.index = pd.MultiIndex.from_product([["rest", "task"], range(150)])
+    returns.iloc[152, 3] = np.nan
+    with pytest.raises(ValueError, match=r"'S3', first at row \('task', 2\)"):
+        check_data(returns)
 
 
 def test_a_matrix_passed_as_data(returns):

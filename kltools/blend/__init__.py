@@ -11,10 +11,10 @@ import pandas as pd
 from kltools.blend.fits import candidates
 from kltools.blend.mixing import best_mixture, fold_trials
 from kltools.folds import contiguous_folds
-from kltools.inputs import Array, Seed, Table, as_records, labelled
+from kltools.inputs import Array, Seed, Table, labelled
 from kltools.linalg import standardize, to_correlation
 from kltools.parallel import in_order
-from kltools.screening import check_data
+from kltools.screening import screened_records
 from kltools.tails import tail_weights
 from kltools.threads import one_thread
 
@@ -80,8 +80,7 @@ def clean(
     -------
     Cleaned
     """
-    check_data(X, allow=allow)
-    records, labels = as_records(X)
+    records, labels = screened_records(X, allow)
     correlation, weights, df = blend(standardize(records), rng, n_jobs, progress)
     scale = records.std(axis=0, ddof=1)
     covariance = correlation * np.outer(scale, scale)

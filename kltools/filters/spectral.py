@@ -73,12 +73,18 @@ def rmt_path(batch: Batch, variances: Sequence[float | None]) -> Iterator[Filter
         )
 
 
+def noise_variance(largest: Any, n_vars: int, variance: float | None) -> Any:
+    """Return `variance`, or by default the share that the largest eigenvalue leaves."""
+    if variance is None:
+        return 1 - largest / n_vars
+    check_positive("variance", variance)
+    return variance
+
+
 def _count_above_edge(batch: Batch, variance: float | None) -> list[int]:
     values, n = batch.spectra[0], batch.n_vars
-    if variance is not None:
-        check_positive("variance", variance)
-    noise = 1 - values[:, :1] / n if variance is None else variance
-    return (values > noise * marchenko_pastur_edges(batch.n_obs / n)[1]).sum(axis=1).tolist()
+    edge = noise_variance(values[:, :1], n, variance) * marchenko_pastur_edges(batch.n_obs / n)[1]
+    return (values > edge).sum(axis=1).tolist()
 
 
 def _keep_one(batch: Batch, k: int) -> Array:

@@ -6,9 +6,9 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from kltools.dates import is_date, parse_dates
 from kltools.inputs import check_size, listing
 from kltools.reading.cells import MAX_FILE_CELLS, SAMPLE_ROWS
-from kltools.reading.dates import is_date, parse_dates
 from kltools.reading.numbers import is_missing, is_number
 from kltools.reading.table import is_date_name, report_skipped
 

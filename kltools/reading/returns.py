@@ -10,15 +10,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from kltools.inputs import Array, check_size, listing
+from kltools.dates import is_period
+from kltools.inputs import Array, check_size, listing, row_name
 from kltools.reading.cells import check_bytes, read_cells
 from kltools.reading.layouts import FIELDS, arrange, name_columns, widen
 from kltools.reading.numbers import parse_numbers
 from kltools.reading.table import find_table
+from kltools.screening import GAP_CODES
 
 # Kenneth French's files do not say that they are in percent, but they can be recognised.
 _SAYS_PERCENT = re.compile(r"per ?cent|in %|\(%\)|indicated by -99\.99|CRSP database", re.I)
-_is_period = re.compile(r"\d{4}[- ]?(Q[1-4]|W\d\d)").fullmatch
 
 
 def read_returns(
@@ -122,7 +123,7 @@ def read_returns(
 def _fractions(
     values: Array, signs: np.ndarray, percent: bool | None, preamble: str, *, dated: bool
 ) -> Array:
-    if dated and (codes := np.isin(values, [-99.99, -999])).any():
+    if dated and (codes := np.isin(values, GAP_CODES)).any():
         values = np.where(codes, np.nan, values)
         if "-99.99" not in preamble:
             warnings.warn(f"{codes.sum()} cells of -99.99 or -999 were read as gaps.", stacklevel=3)
@@ -150,7 +151,7 @@ def _in_order(table: pd.DataFrame, kind: str) -> pd.DataFrame:
         table = (widen(table) if long else table).sort_index()
     elif table.index.dtype.kind == "i" and table.index.name and table.index.is_monotonic_decreasing:
         table = table.iloc[::-1]  # years or times, newest first
-    elif all(map(_is_period, table.index.astype(str))):
+    elif all(map(is_period, table.index.astype(str))):
         table = table.sort_index()
     if kind == "prices":
         bad = np.argwhere((table <= 0).to_numpy() | np.isinf(table.to_numpy()))
@@ -158,7 +159,7 @@ def _in_order(table: pd.DataFrame, kind: str) -> pd.DataFrame:
             i, j = bad[0]
             raise ValueError(
                 f"Prices must be positive and finite, but {table.columns[j]!r} is "
-                f"{table.to_numpy()[i, j]:g} at {table.index[[i]].astype(str)[0]} (cells like it: "
+                f"{table.to_numpy()[i, j]:g} at {row_name(table.index, i)} (cells like it: "
                 f"{len(bad)}). Leave them empty for gaps, or pass kind='returns' for returns."
             )
     if len(table) < (2 if kind == "prices" else 1):

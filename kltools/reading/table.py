@@ -6,8 +6,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from kltools.dates import is_date
 from kltools.reading.cells import SAMPLE_COLUMNS, SAMPLE_ROWS
-from kltools.reading.dates import is_date
 from kltools.reading.numbers import is_missing, is_number
 
 is_date_name = re.compile(

@@ -1,16 +1,23 @@
-"""Turn cells into dates, with one format for the whole file."""
+"""Recognise dates among labels or cells, and read them with one format for all."""
 
 import re
 
 import pandas as pd
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# Beside a single number, a word must be a month in full or cut short: "Marker 01" is no date.
+_MONTH_WORD = (
+    rf"(?:{_MONTH}|january|february|march|april|june|july|august|sept(?:ember)?"
+    r"|october|november|december)"
+)
+_YEAR = r"(?:1[6-9]|20)\d\d"
 _PART = rf"(?:\d{{1,4}}|{_MONTH}[a-z]*)"
-_TIME = r"(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?(?:Z|UTC|[-+]\d\d:?\d\d)?)?"
+_ZONE = r"(?:Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?)"
+_TIME = rf"(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?{_ZONE}?)?"
 _DAY = (
     rf"{_PART}[-/. ]+{_PART}[-/., ]+(?:\d\d?|\d{{4}})|\d\d{_MONTH}\d{{4}}"
     rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
-    rf"|\d{{4}}[-/]\d\d?|\d\d?[-/]\d{{4}}|{_MONTH}[a-z]*[- ](?:\d\d){{1,2}}"
+    rf"|{_YEAR}[-/]\d\d?|\d\d?[-/]{_YEAR}|{_MONTH_WORD}[- ](?:\d\d){{1,2}}"
 )
 _DATE = re.compile(rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY}){_TIME}$", re.I | re.A)
 _PLAIN = ["%Y-%m-%d", "%Y-%m", "%m-%Y", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%b-%Y"]
@@ -18,6 +25,13 @@ _PLAIN += ["%d-%b-%y", "%b-%d-%y", "%b-%y"]
 _BY_DAYFIRST = {True: ["%d-%m-%Y", "%d-%m-%y"], False: ["%m-%d-%Y", "%m-%d-%y"]}
 
 is_date = _DATE.fullmatch
+is_period = re.compile(rf"{_YEAR}[- ]?(Q[1-4]|W\d\d)").fullmatch
+
+
+def are_dates(labels: pd.Index) -> bool:
+    """Whether most of a spread of labels are dates. Some identifiers, such as 201012, look so."""
+    spread = [str(label) for label in labels[:: len(labels) // 8 + 1]]
+    return sum(bool(is_date(text) or is_period(text)) for text in spread) > len(spread) / 2
 
 
 def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:
