@@ -19,6 +19,9 @@ from kltools import filters, plot
 from kltools.estimators import pearson
 from kltools.inputs import Table, as_correlation, as_records, check_count
 from kltools.plane import Plane
+from kltools.plot.canvas import missing_rows, parameter_text
+from kltools.plot.matrices import Spectrum
+from kltools.plot.planes import plane_frame, plane_marks, plane_series
 
 MOST_STEPS = 21
 MOST_SHOWN = 100
@@ -77,7 +80,7 @@ def spectrum(X: Table, *, n_obs: Iterable[int], variance: float | None = None) -
     check_count("n_obs", lengths[0], 3)
     steps, right, top = {}, 0.0, 0.0
     for T in lengths:
-        s = plot.Spectrum.of(pearson(records[:T]), T, variance)
+        s = Spectrum.of(pearson(records[:T]), T, variance)
         x, name = (s.bins[1:] + s.bins[:-1]) / 2, s.label.replace("\n", "; ")
         steps[f"{T / records.shape[1]:.4g}"] = [
             go.Bar(x=x, y=s.heights, name=name, marker_color=plot.COLOURS[5]),
@@ -114,8 +117,8 @@ def plane(plane: Plane, C: Table, *, along: str = "alpha") -> Explorer:
         raise ValueError(f"The plane has no rows of {sweeps[along].__name__} to slide along.")
     if len(swept) > MOST_STEPS:
         swept = swept.iloc[np.r_[:14, np.linspace(14, len(swept) - 1, MOST_STEPS - 14, dtype=int)]]
-    fixed = [_series(*series) for series in plot.plane_series(plane)]
-    for (x, y), label, marker in plot.plane_marks(plane):
+    fixed = [_series(*series) for series in plane_series(plane)]
+    for (x, y), label, marker in plane_marks(plane):
         look = dict(symbol="star" if marker == "*" else "circle-open", color="black", size=11)
         fixed.append(go.Scatter(x=[x], y=[y], name=label, mode="markers", marker=look))
     shown = np.linspace(0, len(matrix) - 1, min(len(matrix), MOST_SHOWN), dtype=int)
@@ -135,7 +138,7 @@ def plane(plane: Plane, C: Table, *, along: str = "alpha") -> Explorer:
     names = [_plain(name) for name in (shown if labels is None else labels[shown])]
     bare = dict(showticklabels=False, showgrid=False, zeroline=False, constrain="domain")
     side = dict(bare, tickvals=np.arange(len(shown)), ticktext=names)  # the names show on hover
-    right, top = plot.plane_frame(plane)
+    right, top = plane_frame(plane)
     top = max(top, 1.05 * swept["information"].max())
     bar = dict(title=dict(text="correlation, %", side="right"), len=0.4, y=0.2, thickness=10, x=0.8)
     figure = _slide(
@@ -148,7 +151,7 @@ def plane(plane: Plane, C: Table, *, along: str = "alpha") -> Explorer:
         xaxis2=dict(side, anchor="y2", domain=[0, 0.8]),
         yaxis2=dict(side, anchor="x2", domain=[0, 0.42], scaleanchor="x2", autorange="reversed"),
         coloraxis=dict(colorscale="RdBu_r", cmin=-100, cmax=100, colorbar=bar),
-        legend_title_text=_plain(plot.missing_rows(plane.table, "information")),
+        legend_title_text=_plain(missing_rows(plane.table, "information")),
     )
     description = f"the stability-information plane, and the filtered matrix as {along} changes"
     return _explorer(figure, plot.plane(plane, ax=_canvas()), description)
@@ -191,12 +194,11 @@ def curves(
 
 
 def _series(name: str, label: str, colour: str, marker: str, rows: pd.DataFrame) -> go.Scatter:
-    symbol = plot.SYMBOLS.get(name, "")
     return go.Scatter(
         x=rows["stability"],
         y=rows["information"],
         customdata=rows[["stability_error", "information_error"]].to_numpy(dtype=float),
-        text=["" if pd.isna(value) else f"{symbol}{value:.3g}" for value in rows["parameter"]],
+        text=[parameter_text(name, value) for value in rows["parameter"]],
         hovertemplate="%{fullData.name} %{text}<br>stability %{x:.2f} ± %{customdata[0]:.2f}"
         "<br>information %{y:.2f} ± %{customdata[1]:.2f}<extra></extra>",
         name=_plain(label),

@@ -1,0 +1,18 @@
+"""Matplotlib figures. Each takes an optional ``ax`` and returns the Axes that it drew on."""
+
+from kltools.plot.canvas import COLOURS, plain, style
+from kltools.plot.matrices import dendrogram, heatmap, spectrum
+from kltools.plot.planes import LOOKS, plane
+from kltools.plot.rankings import ranking
+
+__all__ = [
+    "COLOURS",
+    "LOOKS",
+    "dendrogram",
+    "heatmap",
+    "plain",
+    "plane",
+    "ranking",
+    "spectrum",
+    "style",
+]

@@ -1,0 +1,62 @@
+"""What the figures share: colours, style, axes and text."""
+
+from collections.abc import Iterable
+from textwrap import fill
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from kltools.inputs import Array, listing
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+SYMBOLS = {"keep_eigenvalues": "k = ", "shrink": "α = "}
+
+
+def style() -> None:
+    """Set matplotlib's defaults to the book's style. No other call changes a global setting."""
+    plt.rc("figure", figsize=(6.4, 4), dpi=120, facecolor="white")
+    plt.rc("figure.constrained_layout", use=True)
+    plt.rc("axes", prop_cycle=plt.cycler(color=COLOURS), titlesize=10, axisbelow=True)
+    plt.rc("axes.spines", top=False, right=False)
+    plt.rc("font", size=9.5)
+    plt.rc("legend", frameon=False, fontsize=8.5)
+    plt.rc("lines", markersize=4.5)
+    plt.rc("errorbar", capsize=2)
+
+
+def size_in_points(ax: Axes) -> Array:
+    """The width and height of the axes, in points."""
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def plain(labels: Iterable[object]) -> list[str]:
+    """Keep matplotlib from reading dollar signs as mathematics."""
+    return [str(label).replace("$", r"\$") for label in labels]
+
+
+def footnote(ax: Axes, text: str) -> None:
+    if text:
+        below: Any = dict(xycoords=("axes fraction", ax.xaxis.label), textcoords="offset points")
+        ax.annotate(fill(plain([text])[0], 70), (0, 0), (0, -4), va="top", size=8, **below)
+
+
+def missing_rows(table: pd.DataFrame, column: str) -> str:
+    """Say which rows have no figures to draw."""
+    missing = table.loc[~np.isfinite(table[column]), "filter"]
+    if missing.empty:
+        return ""
+    return (
+        f"Not drawn: {len(missing)} row(s) of {listing(missing.unique())}. See the table's notes."
+    )
+
+
+def parameter_text(filter_name: str, value: float) -> str:
+    return "" if pd.isna(value) else f"{SYMBOLS.get(filter_name, '')}{value:.3g}"

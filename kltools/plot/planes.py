@@ -1,0 +1,122 @@
+"""The stability-information plane."""
+
+from collections.abc import Iterable
+from itertools import cycle, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from kltools.inputs import Array
+from kltools.plane import Plane
+from kltools.plot.canvas import (
+    COLOURS,
+    axes_or_new,
+    footnote,
+    missing_rows,
+    parameter_text,
+    plain,
+    size_in_points,
+)
+
+# Label, colour and marker of each of the paper's filters.
+LOOKS = {
+    "keep_eigenvalues": ("keep k eigenvalues", COLOURS[0], "o"),
+    "shrink": ("shrinkage by α", COLOURS[1], "s"),
+    "rmt": ("RMT", COLOURS[0], "D"),
+    "single_linkage": ("SLCA", COLOURS[3], "^"),
+    "average_linkage": ("ALCA", COLOURS[2], "v"),
+    "frobenius_alpha": ("Frobenius α*", COLOURS[4], "s"),
+}
+PLANE_AXES = ("stability: mean K between two filtered replicas", "information: mean K(C, F)")
+
+
+def plane(plane: Plane, *, ax: Axes | None = None) -> Axes:
+    """Draw the stability-information plane, with bars of one standard error.
+
+    A filter with several parameters is a curve. The frame holds part of every filter, but the
+    far end of a curve may run off it: call ``ax.autoscale()`` to see everything.
+
+    Parameters
+    ----------
+    plane : Plane
+        The result of `kltools.stability_information`.
+    ax : Axes, optional
+    """
+    ax = axes_or_new(ax)
+    frame, handles = plane_frame(plane), []
+    for name, label, colour, marker, rows in plane_series(plane):
+        x, y = rows["stability"], rows["information"]
+        errors: Any = dict(xerr=rows["stability_error"], yerr=rows["information_error"])
+        ax.errorbar(x, y, **errors, fmt="none", ecolor=colour, elinewidth=0.7, capsize=0)
+        look: Any = dict(ms=7.5, ls="", mec="black", mew=0.7, zorder=4)
+        if len(rows) > 1:
+            look = dict(ms=2.5, ls="--" if name == "shrink" else "-", lw=1)
+        handles += ax.plot(x, y, color=colour, marker=marker, label=plain([label])[0], **look)
+    for point, label, marker in plane_marks(plane):
+        look = dict(color="black", mfc="black" if marker == "*" else "none", ms=10, zorder=3)
+        handles += ax.plot(*point, marker, label=label, **look)
+    ax.set(xlabel=PLANE_AXES[0], xlim=(-0.03 * frame[0], frame[0]))
+    ax.set(ylabel=PLANE_AXES[1], ylim=(-0.03 * frame[1], frame[1]))
+    ax.legend(handles=handles, loc="upper right")
+    _label_curves(ax, plane, size_in_points(ax) / frame)
+    footnote(ax, missing_rows(plane.table, "information"))
+    return ax
+
+
+def plane_marks(plane: Plane) -> list[tuple[Any, str, str]]:
+    """Return the position, label and marker of the two reference points."""
+    return [
+        (plane.optimal_point, "the paper's optimal point", "*"),
+        (plane.truth_point, "where the truth lies", "o"),
+    ]
+
+
+def plane_series(plane: Plane) -> Iterable[tuple[str, str, str, str, pd.DataFrame]]:
+    """Yield the name, label, colour, marker and rows of each filter that can be drawn."""
+    spare = zip(cycle(["#555555", COLOURS[5], "#882255"]), cycle("PXph<"))
+    for name, rows in plane.table.groupby("filter", sort=False):
+        name = str(name)
+        label, colour, marker = LOOKS.get(name) or (name, *next(spare))
+        if rows["information"].notna().any():
+            yield name, label, colour, marker, rows.sort_values("parameter")
+
+
+def plane_frame(plane: Plane) -> Any:
+    """Return the largest stability and information worth showing."""
+    table = plane.table
+    marks = [plane.optimal_point[1], plane.truth_point[1]]
+    top = np.nanmax([*marks, *table["information"]])
+    needed = np.nanmax([*marks, *table.groupby("filter")["information"].min()])
+    right = np.nanmax([1e-3, *(table["stability"] + table["stability_error"].fillna(0))])
+    return np.array([1.06 * right, min(1.08 * top, 2 * needed)])
+
+
+def _label_curves(ax: Axes, plane: Plane, scale: Array) -> None:
+    """Label a few points of each curve where there is room, starting beside the lone markers."""
+    series = list(plane_series(plane))
+    paths = [rows[["stability", "information"]].to_numpy(float) * scale for *_, rows in series]
+    lone = np.vstack([plane.truth_point * scale, *(path for path in paths if len(path) == 1)])
+    taken = np.vstack([lone, *(np.linspace(p[:-1], p[1:], 8).reshape(-1, 2) for p in paths)])
+    for (name, _, colour, _, rows), path in zip(series, paths, strict=True):
+        done: list[Array] = []
+        nearest = np.linalg.norm(path[:, None] - lone, axis=2).min(axis=1)
+        gaps = [(-6, -6), (6, 6)] if name == "shrink" else [(6, 6), (15, 3)]
+        for i, gap in product(np.argsort(nearest), gaps):
+            if np.isnan(rows["parameter"].iloc[i] + nearest[i]) or len(path) == 1:
+                continue
+            text = parameter_text(name, rows["parameter"].iloc[i])
+            half = np.array([2.4 * len(text), 4])  # half the size of the text, in points
+            centre = path[i] + gap + np.sign(gap) * half
+            inside = (centre > half).all() and (centre + half < size_in_points(ax)).all()
+            crowded = (np.abs(taken - centre) < half + 3).all(axis=1).any()
+            if inside and not crowded and all(np.hypot(*(path[i] - p)) > 42 for p in done):
+                done.append(path[i])
+                taken = np.vstack([taken, centre - half, centre, centre + half])
+                corner = np.less(gap, 0).astype(float)
+                line = dict(arrowstyle="-", lw=0.5, color=colour, shrinkA=0, relpos=corner)
+                look: Any = dict(c=colour, size=8, ha="center", va="center", arrowprops=line)
+                ax.annotate(
+                    text, path[i] / scale, centre - path[i], "data", "offset points", **look
+                )
