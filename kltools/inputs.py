@@ -127,6 +127,8 @@ def as_correlation(C: Table, name: str = "C") -> tuple[Array, Labels]:
 
 
 def is_symmetric(square: Array) -> bool:
+    if (square == square.T).all():  # the usual case, and three times as quick
+        return True
     return bool(np.abs(square - square.T).max() <= 1e-6 * np.abs(square.diagonal()).max())
 
 

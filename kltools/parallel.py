@@ -27,5 +27,5 @@ def in_order(
 
 def _on_one_thread(work: Callable[[Any], Result], task: Any) -> Result:
     # One thread gives the same rounding in every worker.
-    with one_thread():
+    with one_thread:
         return work(task)

@@ -139,7 +139,7 @@ def stability_information(
     truth = None if model is None else as_correlation(model, "model")[0]
     resampler = Resampler(records, estimator, truth, df)
     entries = gather(partial(_default_entries, records), filters, extra)
-    with one_thread():
+    with one_thread:
         true_precision, true_log_det = resampler.truth()
 
     seeds = np.random.default_rng(rng).integers(2**62, size=n_resamples)

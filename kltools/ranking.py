@@ -113,7 +113,7 @@ def compare(
         raise ValueError(f"Too few records: of {T}, a fold leaves under 4 to fit the filters on.")
     entries = gather(partial(_default_entries, n), filters, extra)
     seed, records = int(np.random.default_rng(rng).integers(2**62)), standardize(raw)
-    with one_thread():
+    with one_thread:
         judge = Judge.of(records)
         work = partial(_score_fold, raw, judge, entries, seed)
         scores = list(zip(*in_order(work, folds, n_jobs, progress), strict=True))

@@ -4,37 +4,46 @@ NumPy and SciPy each bring a thread pool. When calls alternate between them, the
 against the busy one, which makes work on a 100 x 100 matrix ten times slower.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, wraps
+from collections.abc import Callable
+from functools import cached_property, wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Threads pay sooner in a call that uses NumPy's pool alone. Tiny matrices are never threaded.
 ONE_POOL, BOTH_POOLS = range(25, 200), range(600)
 
-_controller = cache(ThreadpoolController)
-_lock, _limit, _holders = Lock(), ExitStack(), 0
+
+class _OneThread:
+    """Limits BLAS within a `with` block. The last of any overlapping blocks lifts the limit."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = Lock(), 0
+
+    @cached_property
+    def _pools(self) -> list[LibController]:
+        # The controller's own `limit` takes a tenth of the time of a small filter.
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._before = [(pool, pool.get_num_threads()) for pool in self._pools]
+                for pool in self._pools:
+                    pool.set_num_threads(1)
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                for pool, count in self._before:
+                    pool.set_num_threads(count)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Limit BLAS within a `with` block. The last of any overlapping blocks lifts the limit."""
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _holders += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
+one_thread = _OneThread()
 
 
 def one_thread_for(sizes: range) -> Callable[[Function], Function]:
@@ -47,7 +56,7 @@ def one_thread_for(sizes: range) -> Callable[[Function], Function]:
             shape = getattr(first, "shape", ())
             if not shape or shape[-1] not in sizes:
                 return function(*args, **kwargs)
-            with one_thread():
+            with one_thread:
                 return function(*args, **kwargs)
 
         return cast(Function, limited)

@@ -92,7 +92,7 @@ def blend(
 ) -> tuple[Array, pd.Series, float]:
     """Return the blend of standardised records, its weights, and their degrees of freedom."""
     generator = np.random.default_rng(rng)
-    with one_thread():
+    with one_thread:
         weights, df = tail_weights(records)
         work = partial(fold_trials, records, weights, int(generator.integers(2**62)))
         folds = in_order(work, contiguous_folds(len(records)), n_jobs, progress)

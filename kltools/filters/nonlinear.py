@@ -60,8 +60,9 @@ def _shrink_spectrum(values: Array, dof: int) -> Array:
     inverse = 1 / values[-rank:]
     h = (min(c, 1 / c) ** 2 / n) ** 0.35
     gaps = inverse - inverse[:, None]
-    kernel = inverse / (gaps**2 + (h * inverse) ** 2) / rank
-    theta, density = np.vecdot(kernel, gaps), h * kernel @ inverse
+    widths = h * inverse
+    kernel = inverse / rank / (gaps**2 + widths**2)
+    theta, density = np.vecdot(kernel, gaps), kernel @ widths
     amplitude = theta**2 + density**2
     if rank == n:
         shrunk = 1 / (inverse * ((1 - c) ** 2 + 2 * c * (1 - c) * theta + c**2 * amplitude))
