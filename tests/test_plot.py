@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.cluster import hierarchy
 
 import kltools
 from kltools import filters, models, plot
@@ -93,6 +94,22 @@ def test_spectrum_counts_the_eigenvalues_that_it_leaves_out():
 def test_branches_join_at_the_filtered_correlation(method, joint):
     ax = plot.dendrogram([[1, 0.8, 0.4], [0.8, 1, 0.2], [0.4, 0.2, 1]], method=method)
     assert sorted(line.get_ydata().min() for line in ax.lines) == pytest.approx([joint, 0.8])
+
+
+@pytest.mark.parametrize("method", ["single", "average"])
+def test_the_tree_is_laid_out_as_scipy_does(X, method):
+    C = kltools.pearson(X)
+    peer = hierarchy.dendrogram(filters.linkage_tree(C, method=method), no_plot=True)
+    ax = plot.dendrogram(C, method=method)
+    ours = sorted([*line.get_xdata(), *(1 - line.get_ydata())] for line in ax.lines)
+    np.testing.assert_allclose(ours, sorted(np.c_[peer["icoord"], peer["dcoord"]].tolist()))
+    assert [label.get_text() for label in ax.get_xticklabels()] == peer["ivl"]
+
+
+def test_a_tree_as_deep_as_it_is_wide_is_drawn():
+    loadings = np.linspace(0.3, 0.9, 1200)
+    C = np.outer(loadings, loadings) + np.diag(1 - loadings**2)
+    assert len(plot.dendrogram(C).lines) == 1199
 
 
 def test_plane_draws_every_row_and_both_reference_points(plane):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.cluster import hierarchy
+from scipy.cluster.hierarchy import leaves_list
 
-from kltools.filters import linkage_tree
+from kltools.filters.hierarchical import cluster
 from kltools.filters.spectral import noise_variance
 from kltools.inputs import Array, Table, as_correlation, as_matrix, check_count
 from kltools.plot.canvas import COLOURS, axes_or_new, plain, size_in_points
@@ -82,15 +82,20 @@ def dendrogram(C: Table, *, method: str = "average", ax: Axes | None = None) -> 
     ax : Axes, optional
     """
     values, labels = as_correlation(C)
-    n = len(values)
-    ax = axes_or_new(ax)
-    tree = hierarchy.dendrogram(linkage_tree(values, method=method), no_plot=True)
-    ax.plot(np.transpose(tree["icoord"]), 1 - np.transpose(tree["dcoord"]), c=COLOURS[0], lw=1)
-    leaves = tree["leaves"] if labels is None else labels[tree["leaves"]]
+    n, tree, ax = len(values), cluster(values, method), axes_or_new(ax)
+    # SciPy's own dendrogram recurses, and overflows the stack on a tree of a thousand levels.
+    order, children = leaves_list(tree), tree[:, :2].astype(int)
+    ticks, level = 10 * np.arange(n) + 5, np.r_[np.ones(n), 1 - tree[:, 2]]
+    x = np.r_[ticks[np.argsort(order)], np.zeros(n - 1)]
+    for node, pair in enumerate(children, n):
+        x[node] = x[pair].mean()
+    (a, b), joints = children.T, level[n:]
+    ax.plot(x[[a, a, b, b]], np.array([level[a], joints, joints, level[b]]), c=COLOURS[0], lw=1)
+    leaves = order if labels is None else labels[order]
     ax.set_xticks([])
     size, turn = min(9, size_in_points(ax)[0] / n), 90 * (labels is not None or n > 20)
     if size >= 4:
-        ax.set_xticks(10 * np.arange(n) + 5, plain(leaves), rotation=turn, size=size)
+        ax.set_xticks(ticks, plain(leaves), rotation=turn, size=size)
     ax.set(xlabel="variable", ylabel="correlation", xlim=(0, 10 * n), ylim=(1, min(ax.get_ylim())))
     return ax
 
