@@ -57,7 +57,8 @@ class Entry:
         if isinstance(given, partial) and not given.args:
             function, options = given.func, given.keywords
         name = name or _name(function)
-        first, *others = list(inspect.signature(function).parameters) or [""]
+        signature = inspect.signature(function)
+        first, *others = list(signature.parameters) or [""]
         if first.lower() not in TAKES_MATRIX | TAKES_RECORDS:
             raise TypeError(
                 f"The first parameter of the filter {name!r} is {first!r}. Call it C to be given "
@@ -65,7 +66,7 @@ class Entry:
             )
         wants = SUPPLIED.intersection(others).difference(options)
         try:
-            inspect.signature(function).bind(None, **options, **dict.fromkeys(wants))
+            signature.bind(None, **options, **dict.fromkeys(wants))
         except TypeError as error:
             raise TypeError(
                 f"The filter {name!r} cannot be called: {error}. "
@@ -153,7 +154,7 @@ def run(
 ) -> Iterator[Filtered | str]:
     """Yield each entry's output on all samples, or the reason why it has no KL distance."""
     for function, group in groupby(entries, lambda e: None if "n_obs" in e.options else e.function):
-        if function in list(PATHS):
+        if function in list(PATHS):  # a user's filter need not be hashable
             option, path = PATHS[function]
             for filtered in path(batch, [entry.options.get(option) for entry in group]):
                 singular = np.isnan(filtered.log_det).any()

@@ -39,17 +39,10 @@ def name_columns(
     names = above.iloc[-1]
     if any(is_number(name) and not name.isdigit() for name in names) and key is not None:
         raise ValueError(f"Line {names.name}: {names[key][:40]!r} is not a date. Correct the line.")
-    corner = set() if key is None or len(above) < 2 else {*above[key].iloc[-2:].map(_plain)}
-    if corner and corner <= {"", "price", "ticker", "date"}:
-        pair = above.iloc[-2:].drop(columns=key).loc[:, lambda rows: rows.ne("").any()]
-        for fields, tickers in (pair.iloc[0], pair.iloc[1]), (pair.iloc[1], pair.iloc[0]):
-            # A workbook merges a repeated name into its first cell.
-            fields, tickers = (row.mask(row == "").ffill() for row in (fields, tickers))
-            if _has_fields(fields.dropna(), wanted) and pair.ne("").sum(axis=1).min() > (
-                0 if corner == {"price", "ticker"} else 1
-            ):
-                groups = fields.groupby(tickers, sort=False)
-                return tickers[[_choose_field(group, body, wanted) for _, group in groups]]
+    if key is not None and len(above) > 1:
+        tickers = _tickers_of_download(above.iloc[-2:], body, key, wanted)
+        if tickers is not None:
+            return tickers
     report_skipped(above.iloc[:-1], "above")
     if key is not None and len(above) > 1 and is_date_name(above[key].iloc[-2]):
         upper = above.iloc[-2]
@@ -77,26 +70,9 @@ def arrange(
     step = len(body) // SAMPLE_ROWS + 1
     text = [j for j in names.index if _is_text(body[j].iloc[::step])]
     if key is None:
-        if {"year", "month"} <= {*names.map(_plain)}:
-            raise ValueError("The date is split over columns. Join them into one, as 2020-01-31.")
-        labels = _row_labels(body[names.index[0]], names.iloc[0], names.index[0] in text)
-        names = names if labels is None else names.iloc[1:]
-        labels = pd.RangeIndex(len(body)) if labels is None else labels
+        names, labels = _undated_labels(body, names, text)
     else:
-        labels = parse_dates(body[key], dayfirst).rename("date")
-        if len(names) > 1 and names.iloc[0] == "" and key and body[0].str.isdigit().all():
-            names = names.iloc[1:]  # the row numbers that pandas and R put before the dates
-        for j in text:
-            if str(names.get(j)).lower().startswith("date") and body[j].ne(body[key]).any():
-                raise ValueError(
-                    f"Column {j + 1} holds other dates than column {key + 1}. Keep one column of "
-                    "dates for all series, or save one file for each."
-                )
-        tickers = [j for j, name in names.items() if _plain(name) in _TICKER_NAMES]
-        tickers += text if labels.has_duplicates else []
-        if tickers:
-            names = names.drop(tickers[0])
-            labels = pd.MultiIndex.from_arrays([labels, body[tickers[0]].tolist()])
+        names, labels = _dated_labels(body, names, text, key, dayfirst)
     long = labels.nlevels == 2
     numeric = names.drop(text, errors="ignore")
     if numeric.empty:
@@ -132,6 +108,53 @@ def widen(values: pd.DataFrame) -> pd.DataFrame:
     if len(dates) * len(tickers) > MAX_FILE_CELLS or "" in tickers:
         raise ValueError("Some rows have no ticker, or the tickers share too few dates.")
     return values.iloc[:, 0].unstack()[tickers]
+
+
+def _tickers_of_download(
+    header: pd.DataFrame, body: pd.DataFrame, key: int, wanted: list[str]
+) -> pd.Series | None:
+    """Name the wanted columns, if the two header rows are yfinance's fields and tickers."""
+    corner = {*header[key].map(_plain)}
+    pair = header.drop(columns=key).loc[:, lambda rows: rows.ne("").any()]
+    least = 1 if corner == {"price", "ticker"} else 2
+    if corner <= {"", "price", "ticker", "date"} and pair.ne("").sum(axis=1).min() >= least:
+        # A workbook merges a repeated name into its first cell.
+        upper, lower = (row.mask(row == "").ffill() for _, row in pair.iterrows())
+        for fields, tickers in (upper, lower), (lower, upper):
+            if _has_fields(fields.dropna(), wanted):
+                groups = fields.groupby(tickers, sort=False)
+                return tickers[[_choose_field(group, body, wanted) for _, group in groups]]
+    return None
+
+
+def _undated_labels(
+    body: pd.DataFrame, names: pd.Series, text: list[int]
+) -> tuple[pd.Series, pd.Index]:
+    """Return the names of the columns that are left, and the rows' labels."""
+    if {"year", "month"} <= {*names.map(_plain)}:
+        raise ValueError("The date is split over columns. Join them into one, as 2020-01-31.")
+    labels = _row_labels(body[names.index[0]], names.iloc[0], names.index[0] in text)
+    return (names, pd.RangeIndex(len(body))) if labels is None else (names.iloc[1:], labels)
+
+
+def _dated_labels(
+    body: pd.DataFrame, names: pd.Series, text: list[int], key: int, dayfirst: bool | None
+) -> tuple[pd.Series, pd.Index]:
+    """Return the names of the columns that are left, and the dates, with tickers if it is long."""
+    dates = parse_dates(body[key], dayfirst).rename("date")
+    if len(names) > 1 and names.iloc[0] == "" and key and body[0].str.isdigit().all():
+        names = names.iloc[1:]  # the row numbers that pandas and R put before the dates
+    for j in text:
+        if str(names.get(j)).lower().startswith("date") and body[j].ne(body[key]).any():
+            raise ValueError(
+                f"Column {j + 1} holds other dates than column {key + 1}. Keep one column of "
+                "dates for all series, or save one file for each."
+            )
+    tickers = [j for j, name in names.items() if _plain(name) in _TICKER_NAMES]
+    tickers += text if dates.has_duplicates else []
+    if not tickers:
+        return names, dates
+    return names.drop(tickers[0]), pd.MultiIndex.from_arrays([dates, body[tickers[0]].tolist()])
 
 
 def _plain(name: object) -> str:
