@@ -159,7 +159,8 @@ def _store(series: pd.Series, file: Path) -> None:
 
 def _load(file: Path) -> pd.Series:
     try:
-        closes = pd.read_csv(file, index_col="date", float_precision="round_trip")["close"]
+        # As text, since the float parser of older pandas can miss the last digit.
+        closes = pd.read_csv(file, index_col="date", dtype=str)["close"]
         closes.index = pd.to_datetime(closes.index, format="%Y-%m-%d")
         if closes.empty or closes.isna().any():
             raise ValueError("prices are missing")
