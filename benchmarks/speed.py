@@ -22,6 +22,7 @@ import bahc
 import numpy as np
 import pandas as pd
 import psutil
+from matplotlib.figure import Figure
 from statsmodels.robust.covariance import cov_tyler
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -30,7 +31,7 @@ from benchmarks import cases
 from benchmarks.peers import PEERS
 from benchmarks.plain_plane import plain_plane
 from benchmarks.record import save
-from kltools import filters, linalg, models, pearson
+from kltools import filters, linalg, models, pearson, plot
 from kltools.inputs import Array
 from kltools.linalg import standardize
 
@@ -101,6 +102,12 @@ def against_filter_peers() -> list[dict]:
     ]
 
 
+def draw(picture: Callable, *args: object, **options: object) -> None:
+    figure = Figure(layout="constrained")
+    picture(*args, **options, ax=figure.subplots())
+    figure.savefig(io.BytesIO())
+
+
 def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
     X = pd.DataFrame(simulate(n, T) / 100, pd.bdate_range("2000", periods=T)).add_prefix("S")
     C, F = pearson(X), filters.nonlinear_shrinkage(pearson(X), n_obs=T)
@@ -109,12 +116,15 @@ def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
         "read_returns": (lambda _: kltools.read_returns(folder / "returns.csv", kind="returns"), X),
         "drop_gaps": (kltools.drop_gaps, X),
         "check_data": (kltools.check_data, X),
+        "models.block_diagonal": (lambda _: models.block_diagonal([n // 10] * 10, [0.3] * 10), X),
         "models.sample": (partial(models.sample, n_obs=T), F),
         "pearson": (pearson, X),
+        "expected_kl": (lambda _: kltools.expected_kl(n, max(n, T)), X),
         "kl_gaussian": (lambda F: kltools.kl_gaussian(F, F), F),
         "kl_student": (lambda F: kltools.kl_student(F, F, df=4), F),
         "rmt": (partial(filters.rmt, n_obs=T), C),
         "keep_eigenvalues": (partial(filters.keep_eigenvalues, k=10), C),
+        "linkage_tree": (partial(filters.linkage_tree, method="average"), C),
         "single_linkage": (filters.single_linkage, C),
         "average_linkage": (filters.average_linkage, C),
         "shrink": (partial(filters.shrink, alpha=0.3), C),
@@ -123,10 +133,15 @@ def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
         "bahc": (filters.bahc, X),
         "clean": (partial(clean, n_jobs=2 if n > 100 else 1), X),
         "compare": (partial(kltools.compare, progress=False, n_jobs=2 if n > 100 else 1), X),
+        "plot.heatmap": (partial(draw, plot.heatmap), C),
+        "plot.spectrum": (partial(draw, plot.spectrum, n_obs=T), C),
+        "plot.dendrogram": (partial(draw, plot.dendrogram), C),
     }
     if n < T:
         calls["student_mle"] = (kltools.student_mle, X)
         calls["plane, M=20"] = (partial(plane, n_resamples=20), X)
+        points = plane(X, n_resamples=3)
+        calls["plot.plane"] = (lambda _: draw(plot.plane, points), X)
     return calls
 
 
