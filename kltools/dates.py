@@ -10,28 +10,32 @@ _MONTH_WORD = (
     rf"(?:{_MONTH}|january|february|march|april|june|july|august|sept(?:ember)?"
     r"|october|november|december)"
 )
-_YEAR = r"(?:1[6-9]|20)\d\d"
+_YEAR = r"(?:1[2-9]|2\d)\d\d"
 _PART = rf"(?:\d{{1,4}}|{_MONTH}[a-z]*)"
-_ZONE = r"(?:Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?)"
-_TIME = rf"(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?{_ZONE}?)?"
+_TIME = r"(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?(?:Z|UTC|[-+]\d\d:?\d\d)?)?"
 _DAY = (
     rf"{_PART}[-/. ]+{_PART}[-/., ]+(?:\d\d?|\d{{4}})|\d\d{_MONTH}\d{{4}}"
     rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
     rf"|{_YEAR}[-/]\d\d?|\d\d?[-/]{_YEAR}|{_MONTH_WORD}[- ](?:\d\d){{1,2}}"
 )
-_DATE = re.compile(rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({_DAY}){_TIME}$", re.I | re.A)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DATE = re.compile(rf"^{_WEEKDAY}({_DAY}){_TIME}$", re.I | re.A)
 _PLAIN = ["%Y-%m-%d", "%Y-%m", "%m-%Y", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y", "%b-%Y"]
 _PLAIN += ["%d-%b-%y", "%b-%d-%y", "%b-%y"]
 _BY_DAYFIRST = {True: ["%d-%m-%Y", "%d-%m-%y"], False: ["%m-%d-%Y", "%m-%d-%y"]}
 
 is_date = _DATE.fullmatch
-is_period = re.compile(rf"{_YEAR}[- ]?(Q[1-4]|W\d\d)").fullmatch
+is_period = re.compile(r"\d{4}[- ]?(Q[1-4]|W\d\d)").fullmatch
+# A label can be known for a date without being read: its month and time may be in any form.
+_begins_with_date = re.compile(
+    rf"{_WEEKDAY}(?:{_DAY}|\d\d?[-/. ][^\W\d]{{3,9}}[-/. ](?:{_YEAR}|\d\d))(?:[ T]|$)", re.I
+).match
 
 
 def are_dates(labels: pd.Index) -> bool:
     """Whether most of a spread of labels are dates. Some identifiers, such as 201012, look so."""
     spread = [str(label) for label in labels[:: len(labels) // 8 + 1]]
-    return sum(bool(is_date(text) or is_period(text)) for text in spread) > len(spread) / 2
+    return sum(bool(_begins_with_date(s) or is_period(s)) for s in spread) > len(spread) / 2
 
 
 def parse_dates(cells: pd.Series, dayfirst: bool | None) -> pd.DatetimeIndex:

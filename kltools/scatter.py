@@ -1,4 +1,4 @@
-"""A weighted sample correlation matrix, worked on through its records where they are fewer."""
+"""A weighted sample correlation matrix, worked on through its records where that is cheaper."""
 
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from kltools.linalg import SINGULAR, even_out, to_correlation
 
 
 class Scatter:
-    """With many variables and few records, nothing n x n is multiplied or decomposed."""
+    """With far more variables than records, nothing n x n is multiplied or decomposed."""
 
     def __init__(self, records: Array, weights: Array) -> None:
         self.n_obs, self.n_vars = records.shape

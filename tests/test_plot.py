@@ -106,6 +106,11 @@ def test_the_tree_is_laid_out_as_scipy_does(X, method):
     assert [label.get_text() for label in ax.get_xticklabels()] == peer["ivl"]
 
 
+def test_a_linkage_whose_heights_are_no_correlations_is_refused():
+    with pytest.raises(ValueError, match="'single' or 'average', not 'ward'"):
+        plot.dendrogram(np.eye(3), method="ward")
+
+
 def test_a_tree_as_deep_as_it_is_wide_is_drawn():
     loadings = np.linspace(0.3, 0.9, 1200)
     C = np.outer(loadings, loadings) + np.diag(1 - loadings**2)

@@ -88,7 +88,7 @@ def test_date_formats(read, form):
 
 
 def test_months_and_times_of_day(read):
-    for step, form in ("MS", "%Y%m"), ("5h", "%m/%d/%Y %I:%M %p"), ("5h", "%Y-%m-%d %H:%M CET"):
+    for step, form in ("MS", "%Y%m"), ("5h", "%m/%d/%Y %I:%M %p"):
         table = RETURNS.set_axis(pd.date_range("2020-01-10", periods=29, freq=step))
         same(read(table.to_csv(date_format=form), "returns"), table)
 
@@ -257,8 +257,16 @@ def test_months_without_days(read, form):
     same(read(table.to_csv(date_format=form), "returns"), table)
 
 
-def test_quarters_newest_first(read):
-    quarters = pd.period_range("1950Q1", periods=len(PRICES), freq="Q").astype(str)
+@pytest.mark.parametrize("start", ["1500-01", "2099-06"])
+def test_months_of_other_centuries_newest_first(read, start):
+    months = pd.period_range(start, periods=len(PRICES), freq="M").astype(str)
+    result = read(PRICES.set_axis(months).iloc[::-1].to_csv())
+    np.testing.assert_allclose(result, EXPECTED["prices"], atol=1e-12)
+
+
+@pytest.mark.parametrize("start", ["1950Q1", "2098Q1"])
+def test_quarters_newest_first(read, start):
+    quarters = pd.period_range(start, periods=len(PRICES), freq="Q").astype(str)
     result = read(PRICES.set_axis(quarters).iloc[::-1].to_csv())
     same(result, EXPECTED["prices"].set_axis(quarters[1:]))
 

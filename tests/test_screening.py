@@ -42,18 +42,24 @@ def test_one_column_of_prices_among_returns(returns):
 
 
 @pytest.mark.parametrize(
-    "form", [None, "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%Y%m%d", "%d-%b-%Y", "%Y-%m-%d 16:00 EST"]
+    "form",
+    [
+        None,
+        "%Y-%m-%d",
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%Y%m%d",
+        "%d-%b-%Y",
+        "%b-%y",
+        "%d-Okt-%Y",
+        "%Y-%m-%dT09",
+        "%d %b %Y 16:00 ET",
+        "%Y-%m-%d ",
+    ],
 )
 def test_dates_across_the_columns(returns, form):
     table = returns.set_axis(returns.index.strftime(form)) if form else returns
     caught(table.T, "transposed", "looks transposed")
-
-
-def test_dates_across_the_columns_in_another_language(returns):
-    days = pd.bdate_range(end="2020-10-30", periods=300).strftime("%d-%b-%Y")
-    for english, german in ("Mar", "Mär"), ("May", "Mai"), ("Oct", "Okt"), ("Dec", "Dez"):
-        days = days.str.replace(english, german)
-    caught(returns.set_axis(days).T, "transposed")
 
 
 @pytest.mark.parametrize("form", ["Marker {:02d}", "1001-{}", "2010{:02d}"])

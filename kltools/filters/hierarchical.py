@@ -26,6 +26,8 @@ def linkage_tree(C: Table, *, method: str) -> Array:
     array of shape (n - 1, 4)
         The tree in SciPy's linkage format.
     """
+    if method not in ("single", "average"):
+        raise ValueError(f"method must be 'single' or 'average', not {method!r}.")
     return cluster(as_correlation(C)[0], method)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import leaves_list
 
-from kltools.filters.hierarchical import cluster
+from kltools.filters import linkage_tree
 from kltools.filters.spectral import noise_variance
 from kltools.inputs import Array, Table, as_correlation, as_matrix, check_count
 from kltools.plot.canvas import COLOURS, axes_or_new, plain, size_in_points
@@ -82,7 +82,7 @@ def dendrogram(C: Table, *, method: str = "average", ax: Axes | None = None) -> 
     ax : Axes, optional
     """
     values, labels = as_correlation(C)
-    n, tree, ax = len(values), cluster(values, method), axes_or_new(ax)
+    n, tree, ax = len(values), linkage_tree(values, method=method), axes_or_new(ax)
     # SciPy's own dendrogram recurses, and overflows the stack on a tree of a thousand levels.
     order, children = leaves_list(tree), tree[:, :2].astype(int)
     ticks, level = 10 * np.arange(n) + 5, np.r_[np.ones(n), 1 - tree[:, 2]]

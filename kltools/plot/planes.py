@@ -29,7 +29,6 @@ LOOKS = {
     "average_linkage": ("ALCA", COLOURS[2], "v"),
     "frobenius_alpha": ("Frobenius α*", COLOURS[4], "s"),
 }
-PLANE_AXES = ("stability: mean K between two filtered replicas", "information: mean K(C, F)")
 
 
 def plane(plane: Plane, *, ax: Axes | None = None) -> Axes:
@@ -57,8 +56,10 @@ def plane(plane: Plane, *, ax: Axes | None = None) -> Axes:
     for point, label, marker in plane_marks(plane):
         look = dict(color="black", mfc="black" if marker == "*" else "none", ms=10, zorder=3)
         handles += ax.plot(*point, marker, label=label, **look)
-    ax.set(xlabel=PLANE_AXES[0], xlim=(-0.03 * frame[0], frame[0]))
-    ax.set(ylabel=PLANE_AXES[1], ylim=(-0.03 * frame[1], frame[1]))
+    ax.set(
+        xlabel="stability: mean K between two filtered replicas", xlim=(-0.03 * frame[0], frame[0])
+    )
+    ax.set(ylabel="information: mean K(C, F)", ylim=(-0.03 * frame[1], frame[1]))
     ax.legend(handles=handles, loc="upper right")
     _label_curves(ax, plane, size_in_points(ax) / frame)
     footnote(ax, missing_rows(plane.table, "information"))
