@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import digamma
 
-from kltools.inputs import Array, Table, as_records, check_count, check_positive, labelled
+from kltools.inputs import HUGE, Array, Table, as_records, check_count, check_positive, labelled
 from kltools.linalg import (
     NotPositiveDefinite,
     cholesky,
@@ -105,6 +105,8 @@ def student_mle(X: Table, *, df: float | None = None, max_iter: int = 1000) -> S
     weights, centred = np.ones(T), np.empty_like(records)
     for n_iter in range(1, max_iter + 1):
         shares = weights / weights.sum()
+        if shares.min() < 1 / HUGE:  # the fit is collapsing onto the other records
+            break
         location = shares @ records
         np.subtract(records, location, out=centred)
         centred *= np.sqrt(shares)[:, None]

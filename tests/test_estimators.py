@@ -70,6 +70,14 @@ def test_student_fit_follows_the_units_of_each_column():
     assert list(fit.location.index) == list(X.columns)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("df", [None, 4])
+def test_student_fit_of_a_column_with_one_event_raises_without_overflow(df):
+    X = np.c_[models.sample(TRUTH, 80, rng=0), np.arange(80) == 5]
+    with pytest.raises(kltools.ConvergenceError, match="one subspace"):
+        student_mle(X, df=df)
+
+
 def test_student_fit_raises_when_it_cannot_converge():
     X = models.sample(TRUTH, 100, df=4, rng=0)
     with pytest.raises(kltools.ConvergenceError, match="2 iterations"):
