@@ -10,7 +10,8 @@ _MONTH_WORD = (
     rf"(?:{_MONTH}|january|february|march|april|june|july|august|sept(?:ember)?"
     r"|october|november|december)"
 )
-_YEAR = r"(?:1[2-9]|2\d)\d\d"
+# Simulations count years from 0001, but "1001-1" is more likely a subject and a visit.
+_YEAR = r"(?:0\d|1[2-9]|2\d)\d\d"
 _PART = rf"(?:\d{{1,4}}|{_MONTH}[a-z]*)"
 _TIME = r"(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?(?:Z|UTC|[-+]\d\d:?\d\d)?)?"
 _DAY = (

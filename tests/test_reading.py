@@ -257,9 +257,9 @@ def test_months_without_days(read, form):
     same(read(table.to_csv(date_format=form), "returns"), table)
 
 
-@pytest.mark.parametrize("start", ["1500-01", "2099-06"])
+@pytest.mark.parametrize("start", ["0001-01", "1500-01", "2099-06"])
 def test_months_of_other_centuries_newest_first(read, start):
-    months = pd.period_range(start, periods=len(PRICES), freq="M").astype(str)
+    months = (np.datetime64(start) + np.arange(len(PRICES))).astype(str)
     result = read(PRICES.set_axis(months).iloc[::-1].to_csv())
     np.testing.assert_allclose(result, EXPECTED["prices"], atol=1e-12)
 
