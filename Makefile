@@ -23,10 +23,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+# Joining printed output takes a second call: within one, nbconvert does it before it runs the cells.
 NOTEBOOKS ?= book/*.ipynb
 refresh: $(READY)
-	$(BIN)/jupyter nbconvert --execute --inplace --coalesce-streams \
-		--ExecutePreprocessor.record_timing=False $(NOTEBOOKS)
+	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False $(NOTEBOOKS)
+	$(BIN)/jupyter nbconvert --coalesce-streams $(NOTEBOOKS)
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
