@@ -7,6 +7,8 @@ from kltools.inputs import Array
 
 # A variable that the others explain to this share of its variance makes a matrix singular.
 SINGULAR = 1e-12
+# An eigenvalue below this counts as zero. It leaves room for rounding, and for a floor at SINGULAR.
+NEGLIGIBLE = 100 * SINGULAR
 
 
 class NotPositiveDefinite(np.linalg.LinAlgError):

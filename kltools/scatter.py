@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kltools.inputs import Array
-from kltools.linalg import SINGULAR, even_out, to_correlation
+from kltools.linalg import NEGLIGIBLE, even_out, to_correlation
 
 
 class Scatter:
@@ -33,5 +33,5 @@ class Scatter:
             return np.linalg.eigh(self.matrix / np.outer(unit, unit))
         root = self._root / unit
         values, vectors = np.linalg.eigh(root @ root.T)
-        seen = values > 100 * SINGULAR * values[-1]
+        seen = values > NEGLIGIBLE * values[-1]
         return values[seen], root.T @ vectors[:, seen] / np.sqrt(values[seen])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kltools.inputs import Array, Table, as_correlation, check_count, labelled
-from kltools.linalg import SINGULAR, check_semidefinite, to_correlation
+from kltools.linalg import NEGLIGIBLE, check_semidefinite, to_correlation
 from kltools.threads import ONE_POOL, one_thread_for
 
 
@@ -50,7 +50,7 @@ def shrink_eigenpairs(values: Array, vectors: Array, n_obs: int) -> Array:
 def _shrink_spectrum(values: Array, dof: int) -> Array:
     """Apply quadratic-inverse shrinkage to the rising eigenvalues of a sample matrix."""
     n = len(values)
-    rank = min(dof, int(np.count_nonzero(values > 100 * SINGULAR * values[-1])))
+    rank = min(dof, int(np.count_nonzero(values > NEGLIGIBLE * values[-1])))
     if rank < n <= dof:
         # With this many records, an eigenvalue of zero is an exact tie between variables.
         rest = _shrink_spectrum(values[-rank:], dof)

@@ -7,11 +7,7 @@ import numpy as np
 
 from kltools.filters.batch import Batch, Filtered
 from kltools.inputs import Array, Table, as_correlation, as_records, labelled
-from kltools.linalg import (
-    SINGULAR,
-    squared_norms,
-    standardize,
-)
+from kltools.linalg import NEGLIGIBLE, SINGULAR, squared_norms, standardize
 from kltools.packed import outer, pack
 from kltools.threads import ONE_POOL, one_thread_for
 
@@ -57,7 +53,7 @@ def shrink_path(batch: Batch, alphas: Sequence[float]) -> Iterator[Filtered]:
         precision = pack(root.mT @ root)
         precision -= alpha * mean / gain * outer(((ones / spectrum)[:, None] @ vectors)[:, 0])
         log_det = np.log(spectrum).sum(axis=1) + np.log(gain[:, 0])
-        log_det[np.minimum(spectrum[:, -1], gain[:, 0]) < 100 * SINGULAR] = np.nan
+        log_det[np.minimum(spectrum[:, -1], gain[:, 0]) < NEGLIGIBLE] = np.nan
         yield Filtered(matrix, precision, log_det)
 
 

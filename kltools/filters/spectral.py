@@ -7,7 +7,7 @@ import numpy as np
 
 from kltools.filters.batch import Batch, Filtered
 from kltools.inputs import Array, Table, as_correlation, check_count, check_positive, labelled
-from kltools.linalg import SINGULAR, check_semidefinite
+from kltools.linalg import NEGLIGIBLE, SINGULAR, check_semidefinite
 from kltools.packed import add_multiples, add_outers, outer, unpack
 from kltools.threads import ONE_POOL, one_thread_for
 from kltools.wishart import marchenko_pastur_edges
@@ -100,7 +100,7 @@ def _keep_path(values: Array, vectors: Array, ks: Sequence[int]) -> Iterator[Fil
     flattened, logs = np.arange(n, 0, -1), np.log(values)
     floors = values[:, ::-1].cumsum(axis=1)[:, ::-1] / flattened
     log_dets = logs.cumsum(axis=1) - logs + flattened * np.log(floors)
-    log_dets[floors < 100 * SINGULAR] = np.nan
+    log_dets[floors < NEGLIGIBLE] = np.nan
     # `sums` holds three matrices with the sample's eigenvectors: the projector on the flattened
     # ones, the filtered matrix and its inverse. Their eigenvalues are `own` if kept, else `flat`.
     own = np.stack([np.zeros_like(values), values, 1 / values], axis=1)
