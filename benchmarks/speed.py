@@ -31,9 +31,10 @@ from benchmarks import cases
 from benchmarks.peers import PEERS
 from benchmarks.plain_plane import plain_plane
 from benchmarks.record import save
-from kltools import filters, linalg, models, pearson, plot
+from kltools import explore, filters, linalg, models, pearson, plot
 from kltools.inputs import Array
 from kltools.linalg import standardize
+from kltools.sklearn import CleanCovariance
 
 SHAPES = [(20, 150), (100, 748), (500, 2000), (1000, 2500), (500, 200)]
 THREADS = (1, 2)
@@ -111,6 +112,8 @@ def draw(picture: Callable, *args: object, **options: object) -> None:
 def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
     X = pd.DataFrame(simulate(n, T) / 100, pd.bdate_range("2000", periods=T)).add_prefix("S")
     C, F = pearson(X), filters.nonlinear_shrinkage(pearson(X), n_obs=T)
+    n_jobs, sweep = 2 if n > 100 else 1, [partial(filters.shrink, alpha=a) for a in (0.2, 0.5)]
+    ranking = kltools.compare(X, filters=[filters.rmt, *sweep], progress=False)
     X.to_csv(folder / "returns.csv")
     calls: dict[str, tuple] = {
         "read_returns": (lambda _: kltools.read_returns(folder / "returns.csv", kind="returns"), X),
@@ -120,6 +123,7 @@ def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
         "models.sample": (partial(models.sample, n_obs=T), F),
         "pearson": (pearson, X),
         "expected_kl": (lambda _: kltools.expected_kl(n, max(n, T)), X),
+        "marchenko_pastur_density": (partial(kltools.marchenko_pastur_density, q=T / n), C.iloc[0]),
         "kl_gaussian": (lambda F: kltools.kl_gaussian(F, F), F),
         "kl_student": (lambda F: kltools.kl_student(F, F, df=4), F),
         "rmt": (partial(filters.rmt, n_obs=T), C),
@@ -131,17 +135,24 @@ def every_call(n: int, T: int, folder: Path) -> dict[str, tuple]:
         "frobenius_alpha": (filters.frobenius_alpha, X),
         "nonlinear_shrinkage": (partial(filters.nonlinear_shrinkage, n_obs=T), C),
         "bahc": (filters.bahc, X),
-        "clean": (partial(clean, n_jobs=2 if n > 100 else 1), X),
-        "compare": (partial(kltools.compare, progress=False, n_jobs=2 if n > 100 else 1), X),
+        "clean": (partial(clean, n_jobs=n_jobs), X),
+        "CleanCovariance.fit": (CleanCovariance(random_state=0, n_jobs=n_jobs).fit, X),
+        "compare": (partial(kltools.compare, progress=False, n_jobs=n_jobs), X),
         "plot.heatmap": (partial(draw, plot.heatmap), C),
         "plot.spectrum": (partial(draw, plot.spectrum, n_obs=T), C),
         "plot.dendrogram": (partial(draw, plot.dendrogram), C),
+        "plot.ranking": (lambda _: draw(plot.ranking, ranking), X),
+        "explore.spectrum": (partial(explore.spectrum, n_obs=[T // 4, T // 2, T]), X),
+        "explore.curves": (lambda _: explore.curves({1: X.iloc[:, :3]}, slider="", ylabel=""), X),
     }
+    if n == 100:
+        calls["datasets.nyse_style"] = (lambda _: kltools.datasets.nyse_style(), X)
     if n < T:
         calls["student_mle"] = (kltools.student_mle, X)
         calls["plane, M=20"] = (partial(plane, n_resamples=20), X)
         points = plane(X, n_resamples=3)
         calls["plot.plane"] = (lambda _: draw(plot.plane, points), X)
+        calls["explore.plane"] = (partial(explore.plane, points), C)
     return calls
 
 
